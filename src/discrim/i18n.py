@@ -1,0 +1,88 @@
+"""Messages that keep their template and values until a front end knows the language."""
+
+import gettext
+import io
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+from numbers import Integral, Real
+from typing import Any, Literal, get_args
+
+Language = Literal["en", "ru", "zh"]
+LANGUAGES: tuple[Language, ...] = get_args(Language)
+
+# Decimal mark and thousands separator.
+_NUMBER_MARKS = {"ru": str.maketrans({".": ",", ",": "\N{NO-BREAK SPACE}"})}
+_LIST_SEPARATORS = {"zh": "、"}
+
+
+@dataclass(frozen=True)
+class Message:
+    """A `str.format` template and its values.
+
+    Numbers take the language's marks, lists are joined, and nested messages are translated.
+    Users' text belongs in the values, never in the template.
+    """
+
+    template: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    plural: str | None = None
+
+    def text(self, lang: str = "en") -> str:
+        catalogue = _catalogue(lang)
+        if self.plural is None:
+            template = catalogue.gettext(self.template)
+        else:
+            template = catalogue.ngettext(self.template, self.plural, int(self.values["count"]))
+        return _Formatter(lang).vformat(template, (), self.values)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def _(template: str, /, **values: Any) -> Message:
+    """Mark a literal for translation."""
+    return Message(template, values)
+
+
+def _n(singular: str, plural: str, /, *, count: int, **values: Any) -> Message:
+    """Mark a literal whose form depends on `{count}`."""
+    return Message(singular, {"count": count, **values}, plural)
+
+
+def format_number(value: Any, spec: str, lang: str) -> str:
+    """`format(value, spec)` with the language's decimal mark and thousands separator."""
+    return format(value, spec).translate(_NUMBER_MARKS.get(lang, {}))
+
+
+class _Formatter(string.Formatter):
+    def __init__(self, lang: str) -> None:
+        self.lang = lang
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Message):
+            return value.text(self.lang)
+        if isinstance(value, list | tuple):
+            separator = _LIST_SEPARATORS.get(self.lang, ", ")
+            return separator.join(self.format_field(item, format_spec) for item in value)
+        if isinstance(value, Real):
+            default = "" if isinstance(value, Integral) else "g"
+            return format_number(value, format_spec or default, self.lang)
+        return str(value)
+
+
+@cache
+def _catalogue(lang: str) -> gettext.NullTranslations:
+    if lang == "en":
+        return gettext.NullTranslations()
+    # Compiling on first use leaves no binary catalogue that could go stale.
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
+    compiled = io.BytesIO()
+    with (resources.files("discrim") / "locale" / f"{lang}.po").open("rb") as source:
+        write_mo(compiled, read_po(source))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)

@@ -1,0 +1,89 @@
+"""Checks that all options share. An option is known by its Python keyword."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+from discrim.errors import OptionError, suggestion
+from discrim.i18n import _
+
+Names = str | Iterable[str]
+
+
+def flag(option: str) -> str:
+    """The command-line spelling of a keyword."""
+    return "--cost" if option == "costs" else "--" + option.replace("_", "-")
+
+
+def label(value: Any) -> str:
+    """A group or level as text: 4, 4.0 and "4" are one label."""
+    if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
+        return str(int(float(value)))
+    return str(value)
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value or several, as a list."""
+    if value is None:
+        return []
+    if isinstance(value, str | os.PathLike | Mapping) or not isinstance(value, Iterable):
+        return [value]
+    return list(value)
+
+
+def names(value: Names | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(str(name) for name in as_list(value)))
+
+
+def choice(option: str, value: Any, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        message = _(
+            "{option} cannot be '{value}'. {hint}",
+            option=flag(option),
+            value=str(value),
+            hint=suggestion(str(value), choices),
+        )
+        raise OptionError(message, option)
+    return value
+
+
+def as_float(value: Any) -> float:
+    """The number that a value spells, or NaN."""
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def number(option: str, value: Any, low: float, high: float = math.inf) -> float:
+    result = as_float(value)
+    if math.isfinite(result) and low <= result <= high:
+        return result
+    if math.isinf(high):
+        allowed = _("a number of at least {low}", low=low)
+    else:
+        allowed = _("a number from {low} to {high}", low=low, high=high)
+    raise _wrong_value(option, value, allowed)
+
+
+def whole_number(option: str, value: Any, low: int, high: int) -> int:
+    result = as_float(value)
+    if result.is_integer() and low <= result <= high:
+        return int(result)
+    raise _wrong_value(option, value, _("a whole number from {low} to {high}", low=low, high=high))
+
+
+def check_seed(seed: Any) -> int:
+    return whole_number("seed", seed, 0, 2**32 - 1)
+
+
+def _wrong_value(option: str, value: Any, allowed: Any) -> OptionError:
+    message = _(
+        "{option} must be {allowed}, not '{value}'.",
+        option=flag(option),
+        allowed=allowed,
+        value=str(value),
+    )
+    return OptionError(message, option)

@@ -1,0 +1,1 @@
+"""One language-neutral model of results, and its renderings."""
