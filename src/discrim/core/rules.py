@@ -1,0 +1,125 @@
+"""Rules give each case's evidence for each group: a log density, up to a term common to all."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from discrim.core.arrays import Floats
+from discrim.core.whitening import MatrixWhitening, Whitening
+
+# Up to this size of weights @ origin, folding the origin into the constants loses under 1e-12.
+_FOLDABLE = 1e3
+
+
+@dataclass(frozen=True)
+class LinearFunctions:
+    """k functions `weights @ (x - origin) + offsets`: a rule when there is one per group."""
+
+    origin: Floats  # (..., p)
+    weights: Floats  # (..., k, p)
+    offsets: Floats  # (..., k)
+
+    @cached_property
+    def constants(self) -> Floats:
+        """(..., k): the constant terms in the data's own coordinates."""
+        return self.offsets - (self.weights @ self.origin[..., None])[..., 0]
+
+    @cached_property
+    def _origin_is_foldable(self) -> bool:
+        return bool((np.abs(self.weights) @ np.abs(self.origin)[..., None] < _FOLDABLE).all())
+
+    def __call__(self, x: Floats) -> Floats:
+        """(..., m, p) to a new (..., k, m) array."""
+        if self._origin_is_foldable:
+            values = self.weights @ x.mT
+            values += self.constants[..., None]
+        else:
+            values = self.weights @ (x - self.origin[..., None, :]).mT
+            values += self.offsets[..., None]
+        return values
+
+
+@dataclass(frozen=True)
+class SharedDistances:
+    """Squared distances to the group means, in one metric for all groups."""
+
+    origin: Floats  # (..., p)
+    means: Floats  # (..., g, p), from the origin
+    whitening: Whitening
+
+    @cached_property
+    def _whitened_means(self) -> Floats:
+        return self.whitening.apply(self.means)
+
+    @cached_property
+    def _mean_lengths(self) -> Floats:
+        return np.asarray(np.square(self._whitened_means).sum(axis=-1))
+
+    def __call__(self, x: Floats) -> Floats:
+        """(..., m, p) to (..., g, m)."""
+        return self._from_whitened(self.whitening.apply(x - self.origin[..., None, :]))
+
+    @cached_property
+    def between_means(self) -> Floats:
+        """(..., g, g)."""
+        return self._from_whitened(self._whitened_means)
+
+    def _from_whitened(self, z: Floats) -> Floats:
+        squared = (-2 * self._whitened_means) @ z.mT
+        squared += np.einsum("...mr,...mr->...m", z, z)[..., None, :]
+        squared += self._mean_lengths[..., None]
+        return np.asarray(np.maximum(squared, 0, out=squared))
+
+    def rule(self, offsets: Floats) -> LinearFunctions:
+        """`offsets - d^2 / 2`, less the quadratic term that the groups share."""
+        weights = self.whitening.apply_transposed(self._whitened_means)
+        return LinearFunctions(self.origin, weights, offsets - self._mean_lengths / 2)
+
+
+@dataclass(frozen=True)
+class SeparateDistances:
+    """Squared distances to the group means, each in its group's own metric."""
+
+    origin: Floats  # (..., p)
+    means: Floats  # (..., g, p), from the origin
+    whitening: MatrixWhitening  # (..., g, p, p)
+
+    @cached_property
+    def _maps(self) -> Floats:
+        """(..., g, p, p + 1): the last column subtracts the mean, inside the same product."""
+        shifts = self.whitening.apply(self.means[..., None, :])
+        return np.concatenate([self.whitening.matrix.mT, -shifts.mT], axis=-1)
+
+    def __call__(self, x: Floats) -> Floats:
+        n_groups, p = self.means.shape[-2:]
+        batch = np.broadcast_shapes(x.shape[:-2], self.origin.shape[:-1])
+        rows = np.ones((*batch, x.shape[-2], p + 1))
+        np.subtract(x, self.origin[..., None, :], out=rows[..., :p])
+        squared = np.empty((*batch, n_groups, x.shape[-2]))
+        z = np.empty((*batch, p, x.shape[-2]))
+        for group in range(n_groups):
+            np.matmul(self._maps[..., group, :, :], rows.mT, out=z)
+            np.einsum("...pm,...pm->...m", z, z, out=squared[..., group, :])
+        return squared
+
+    def rule(self, offsets: Floats) -> "QuadraticFunctions":
+        return QuadraticFunctions(self, offsets)
+
+
+@dataclass(frozen=True)
+class QuadraticFunctions:
+    """`offsets - d^2 / 2` for each group."""
+
+    distances: SeparateDistances
+    offsets: Floats  # (..., g)
+
+    def __call__(self, x: Floats) -> Floats:
+        values = self.distances(x)
+        values *= -0.5
+        values += self.offsets[..., None]
+        return values
+
+
+Distances = SharedDistances | SeparateDistances
+Rule = LinearFunctions | QuadraticFunctions

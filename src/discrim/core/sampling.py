@@ -1,0 +1,37 @@
+"""Random choices that depend on the seed and a row's position alone, not on blocks or workers."""
+
+import operator
+from dataclasses import dataclass
+
+import numpy as np
+
+from discrim.core.arrays import Floats, Ints
+from discrim.core.cases import Block, Cases, join_blocks
+
+
+def uniform_hash(keys: Ints, seed: int) -> Floats:
+    """A number in [0, 1) per key, by the SplitMix64 mixer."""
+    state = keys.astype(np.uint64) + np.uint64((seed * 0xD1342543DE82EF95 + 1) % 2**64)
+    state *= np.uint64(0x9E3779B97F4A7C15)
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        state ^= state >> np.uint64(shift)
+        state *= np.uint64(multiplier)
+    return (state >> np.uint64(11)) * 2.0**-53
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Takes each row of group k with probability `rates[k]`."""
+
+    rates: Floats
+    seed: int
+
+    def __call__(self, block: Block) -> Block:
+        drawn = uniform_hash(block.row_array(), self.seed) < self.rates[block.y]
+        return block.take(np.flatnonzero(drawn & (block.weight_array() > 0)))
+
+
+def draw_sample(cases: Cases, rates: Floats, seed: int) -> Block:
+    sampler = Sampler(rates, seed)
+    parts: list[Block] = cases.map_merge(lambda block: [sampler(block)], operator.add)
+    return join_blocks(parts)
