@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Protocol, get_args, runtime_checkable
 
 Language = Literal["en", "ru", "zh"]
 LANGUAGES: tuple[Language, ...] = get_args(Language)
@@ -16,6 +16,13 @@ LANGUAGES: tuple[Language, ...] = get_args(Language)
 # Decimal mark and thousands separator.
 _NUMBER_MARKS = {"ru": str.maketrans({".": ",", ",": "\N{NO-BREAK SPACE}"})}
 _LIST_SEPARATORS = {"zh": "、"}
+
+
+@runtime_checkable
+class Translatable(Protocol):
+    """Anything that is written differently in each language."""
+
+    def text(self, lang: str) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -62,15 +69,13 @@ class _Formatter(string.Formatter):
         self.lang = lang
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        if isinstance(value, Message):
-            return value.text(self.lang)
         if isinstance(value, list | tuple):
             separator = _LIST_SEPARATORS.get(self.lang, ", ")
             return separator.join(self.format_field(item, format_spec) for item in value)
         if isinstance(value, Real):
             default = "" if isinstance(value, Integral) else "g"
             return format_number(value, format_spec or default, self.lang)
-        return str(value)
+        return value.text(self.lang) if isinstance(value, Translatable) else str(value)
 
 
 @cache

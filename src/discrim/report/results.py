@@ -64,7 +64,7 @@ class Table:
 
     def where(self, **equal_to: Any) -> "Table":
         chosen = np.logical_and.reduce([self[name] == value for name, value in equal_to.items()])
-        return Table({name: column[chosen] for name, column in self.columns.items()})
+        return self.take(chosen)
 
     def cells(self, name: str) -> list[Any]:
         """Python values, with None for whatever is undefined or infinite."""
@@ -76,6 +76,30 @@ class Table:
     def rows(self) -> list[dict[str, Any]]:
         cells = zip(*map(self.cells, self.columns), strict=True)
         return [dict(zip(self.columns, row, strict=True)) for row in cells]
+
+    def take(self, index: Any) -> "Table":
+        """The rows at these positions, or under this mask."""
+        return Table({name: column[index] for name, column in self.columns.items()})
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """A numeric column, with NaN for null."""
+        return np.asarray(self[name], dtype=np.float64)
+
+    def distinct(self, name: str) -> list[Any]:
+        """A column's values, in the order of their first appearance."""
+        return list(dict.fromkeys(self.cells(name)))
+
+    def matrix(self, value: str, **axes: Sequence[Any]) -> NDArray[np.float64]:
+        """`value` laid out with an axis per named column, over these keys; NaN where absent."""
+        places = []
+        for name, keys in axes.items():
+            place = {key: index for index, key in enumerate(keys)}
+            places.append([place.get(cell, -1) for cell in self.cells(name)])
+        index = np.array(places, dtype=np.intp)
+        wanted = (index >= 0).all(axis=0)
+        matrix = np.full([len(keys) for keys in axes.values()], np.nan)
+        matrix[tuple(index[:, wanted])] = self.numbers(value)[wanted]
+        return matrix
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,61 @@
+"""What a report says, in no language yet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from discrim.i18n import _
+from discrim.report.content.analysis import analysis_overview, analysis_sections
+from discrim.report.content.captions import analysis_charts
+from discrim.report.content.facts import Facts
+from discrim.report.document import Chart, Code, Document, Grid, Item, Overview, Section
+from discrim.report.reproduce import command, python_call
+from discrim.report.results import Results
+
+
+def overview(results: Results) -> Overview:
+    return analysis_overview(Facts(results))
+
+
+def charts(results: Results) -> dict[str, Chart]:
+    return {chart.name: chart for chart in analysis_charts(Facts(results))}
+
+
+def document(results: Results, lang: str) -> Document:
+    """`lang` only goes into the command that reproduces the report."""
+    facts = Facts(results)
+    sections = _with_notes(facts, analysis_sections(facts, charts(results)))
+    sections.append(_record(results, lang))
+    filled = [section for section in sections if section.items or section.id == "findings"]
+    return Document(overview(results), filled)
+
+
+def _with_notes(facts: Facts, sections: Sequence[Section]) -> list[Section]:
+    """Put each note under the first grid of its table, and the rest in a section of their own."""
+    notes = facts.table("notes")
+    waiting = {source: facts.notes(source) for source in notes.distinct("table")} if notes else {}
+
+    def annotated(item: Item) -> Item:
+        if isinstance(item, Grid) and item.source in waiting:
+            return replace(item, notes=(*item.notes, *waiting.pop(item.source)))
+        return item
+
+    placed = [replace(section, items=list(map(annotated, section.items))) for section in sections]
+    rest = [note for texts in waiting.values() for note in texts]
+    return [*placed, Section("notes", _("Notes"), rest)]
+
+
+def _record(results: Results, lang: str) -> Section:
+    settings = results.settings
+    items: list[Item] = [
+        _(
+            "Computed by discrim {version} with the random seed {seed}. Either line below holds "
+            "the settings and gives the same results again.",
+            version=settings["version"],
+            seed=settings["seed"],
+        ),
+        Code(_("Command"), command(results.kind, settings, lang)),
+        Code(_("Python call"), python_call(results.kind, settings, lang)),
+    ]
+    if not settings.get("data"):
+        items.append(_("The data came as a data frame, for which FILE and data stand."))
+    return Section("record", _("How to reproduce"), items)

@@ -1,0 +1,241 @@
+"""How well the rule classifies cases that it was not fitted to."""
+
+import numpy as np
+
+from discrim.core.arrays import Floats
+from discrim.i18n import Message, _
+from discrim.report.content.facts import Facts, recalls
+from discrim.report.content.layout import columns, matrix_columns
+from discrim.report.content.vocabulary import METRICS, VALIDATIONS, with_value
+from discrim.report.document import Finding, Grid, Item, Series
+from discrim.report.text import COUNT, MEASURE, PERCENT, RATIO
+
+_MOST_GROUPS_LISTED = 4
+_MOST_TERMINAL_COLUMNS = 6
+_MOST_TERMINAL_ROWS = 12
+_FEW_CASES = 20
+_DEFAULT_FOLDS = 10
+
+
+def accuracy_finding(facts: Facts) -> Finding:
+    lead = [_headline(facts), *_by_group(facts), *_cost(facts)]
+    cautions = [*_shortcomings(facts), *facts.notes("confusion")]
+    return Finding(_("Accuracy"), lead, cautions, [*_auc(facts), *_optimism(facts)])
+
+
+def _headline(facts: Facts) -> Message:
+    shares = {name: PERCENT(facts.performance[name]) for name in ("accuracy", "baseline")}
+    if facts.validation == "loo":
+        return _(
+            "{accuracy} of cases are classified correctly in leave-one-out validation, against "
+            "{baseline} from always choosing the largest group.",
+            **shares,
+        )
+    if facts.validation == "kfold":
+        return _(
+            "{accuracy} of cases are classified correctly in {folds}-fold cross-validation, "
+            "against {baseline} from always choosing the largest group.",
+            folds=facts.settings.get("folds") or _DEFAULT_FOLDS,
+            **shares,
+        )
+    return _(
+        "{accuracy} of the test cases (n = {cases}) are classified correctly, against "
+        "{baseline} from always choosing their largest group.",
+        cases=COUNT(facts.confusion.sum()),
+        **shares,
+    )
+
+
+def _by_group(facts: Facts) -> list[Message]:
+    shares = recalls(facts.confusion)
+    known = np.flatnonzero(np.isfinite(shares))
+    named = {index: with_value(facts.groups[index], PERCENT(shares[index])) for index in known}
+    if len(known) <= _MOST_GROUPS_LISTED:
+        return [_("Correct by group: {groups}.", groups=list(named.values()))]
+    worst, best = np.nanargmin(shares), np.nanargmax(shares)
+    if shares[worst] == shares[best]:
+        return []
+    return [_("By group it runs from {worst} to {best}.", worst=named[worst], best=named[best])]
+
+
+def _blind_cost(facts: Facts) -> float:
+    """The expected cost of the best rule that puts every case in one group."""
+    assert facts.results.model is not None
+    decision = facts.results.model.decision
+    assert decision.priors is not None
+    if decision.costs is None:
+        return float(1 - decision.priors.max())
+    return float((decision.priors @ decision.costs).min())
+
+
+def _aims_at_accuracy(facts: Facts) -> bool:
+    return not facts.settings.get("costs") and facts.settings.get("priors") == "proportional"
+
+
+def _cost(facts: Facts) -> list[Message]:
+    """Priors and costs give up accuracy on purpose, so the rule is judged by its own aim too."""
+    cost = facts.performance.get("expected_cost")
+    if _aims_at_accuracy(facts) or not facts.settings.get("priors") or cost is None:
+        return []
+    if facts.settings.get("costs"):
+        message = _(
+            "The rule aims at low cost, not at accuracy: its expected cost per case is {cost}, "
+            "against {blind} from putting every case in the cheapest group.",
+            cost=MEASURE(cost),
+            blind=MEASURE(_blind_cost(facts)),
+        )
+    else:
+        message = _(
+            "In a population that has the given priors, its error rate would be {error}, against "
+            "{blind} from always choosing the likeliest group.",
+            error=PERCENT(cost),
+            blind=PERCENT(_blind_cost(facts)),
+        )
+    return [message]
+
+
+def _shortcomings(facts: Facts) -> list[Message]:
+    found = []
+    shares, sizes = recalls(facts.confusion), facts.confusion.sum(axis=1)
+    smallest = int(facts.counts.argmin())
+    if _aims_at_accuracy(facts):
+        if facts.performance["accuracy"] <= facts.performance["baseline"]:
+            found.append(_("The rule does no better than that simple guess."))
+        if shares[smallest] <= 0.5 and facts.counts[smallest] < facts.counts.max() / 1.5:
+            message = _(
+                "The rule finds at most half of the smallest group, '{group}'. If missing its "
+                "cases matters more, set costs or equal priors.",
+                group=facts.groups[smallest],
+            )
+            found.append(message)
+    if (fewest := sizes[sizes > 0].min()) < _FEW_CASES:
+        message = _(
+            "Figures for small groups are rough: '{group}' has n = {cases}.",
+            group=facts.groups[int((sizes == fewest).argmax())],
+            cases=COUNT(fewest),
+        )
+        found.append(message)
+    return found
+
+
+def _auc(facts: Facts) -> list[Message]:
+    auc = facts.performance.get("auc")
+    if auc is None:
+        return []
+    interval = facts.row("auc_interval", validation=facts.validation)
+    if interval.get("low") is None:
+        return [_("The AUC is {auc}, where 0.5 is chance and 1 is perfect.", auc=RATIO(auc))]
+    message = _(
+        "The AUC is {auc} (95% CI {low} to {high}), where 0.5 is chance and 1 is perfect.",
+        auc=RATIO(auc),
+        low=RATIO(interval["low"]),
+        high=RATIO(interval["high"]),
+    )
+    return [message]
+
+
+def _optimism(facts: Facts) -> list[Message]:
+    training = facts.row("performance", validation="training").get("accuracy")
+    if training is None or training < facts.performance["accuracy"] + 0.02:
+        return []
+    message = _(
+        "On the cases it was fitted to, the rule gets {accuracy} right, which overstates it.",
+        accuracy=PERCENT(training),
+    )
+    return [message]
+
+
+def _margins(counts: Floats) -> list[Series]:
+    return [
+        Series(_("Total"), counts.sum(axis=1), COUNT),
+        Series(_("Correct"), recalls(counts), PERCENT),
+    ]
+
+
+def confusion_grid(facts: Facts, validation: str) -> Grid:
+    counts = facts.confusion if validation == facts.validation else facts.confusion_of(validation)
+    span = _("Predicted group")
+    predicted = matrix_columns(facts.groups, counts[:, :-1], COUNT, span)
+    if len(facts.groups) <= 50:
+        predicted = [_with_marked_cell(series, row) for row, series in enumerate(predicted)]
+    if counts[:, -1].any():
+        predicted.append(Series(_("Not classified"), counts[:, -1], COUNT))
+    # With many groups a page cuts the columns at the right, so the margins come first.
+    many = len(facts.groups) > _MOST_TERMINAL_ROWS
+    body = [*_margins(counts), *predicted] if many else [*predicted, *_margins(counts)]
+    reading = _("Rows are actual groups and columns are predicted; the diagonal is correct.")
+    if validation == "training":
+        reading = _("The rule was fitted to these same cases, so this table flatters it.")
+    return Grid(
+        "confusion",
+        _("Classification table: {validation}", validation=VALIDATIONS[validation]),
+        reading,
+        [Series(_("Actual group"), facts.groups), *body],
+        auxiliary=validation != facts.validation,
+    )
+
+
+def _with_marked_cell(series: Series, row: int) -> Series:
+    cells = [COUNT(count, marked=index == row) for index, count in enumerate(series.values)]
+    return Series(series.heading, cells, COUNT, series.span)
+
+
+def key_table(facts: Facts) -> Grid:
+    """The classification table or, if that is too wide, the groups and their usual mistakes."""
+    if len(facts.groups) <= _MOST_TERMINAL_COLUMNS:
+        grid = confusion_grid(facts, facts.validation)
+        stub = Series(_("Actual \\ predicted"), facts.groups)
+        return Grid(grid.source, grid.title, grid.reading, [stub, *grid.columns[1:]])
+    counts = facts.confusion
+    order = np.argsort(recalls(counts), kind="stable")[:_MOST_TERMINAL_ROWS]
+    errors = counts[:, :-1] - np.diag(counts.diagonal())
+    mistakes = [
+        with_value(facts.groups[row.argmax()], COUNT(row.max())) if row.any() else None
+        for row in errors[order]
+    ]
+    series = [
+        Series(_("Actual group"), [facts.groups[index] for index in order]),
+        *(
+            Series(margin.heading, np.asarray(margin.values)[order], margin.style)
+            for margin in _margins(counts)
+        ),
+        Series(_("Most often taken for"), mistakes),
+    ]
+    title = _(
+        "Groups from the hardest to classify ({shown} of {groups})",
+        shown=len(order),
+        groups=COUNT(len(facts.groups)),
+    )
+    return Grid("confusion", title, title, series)
+
+
+def accuracy_tables(facts: Facts) -> list[Item]:
+    table = facts.results.tables["performance"]
+    validations = sorted(table.cells("validation"), key=lambda name: name != facts.validation)
+    rows = [facts.row("performance", validation=name) for name in validations]
+    names = [name for name in METRICS if any(row.get(name) is not None for row in rows)]
+    series = [Series(_("Measure"), [METRICS[name][0] for name in names])]
+    for validation, row in zip(validations, rows, strict=True):
+        cells = [METRICS[name][1](row[name]) for name in names]
+        series.append(Series(VALIDATIONS[validation], cells, RATIO))
+    reading = _(
+        "Quote the first column of figures: it estimates how the rule will do on new cases. "
+        "Balanced accuracy is the mean of the groups' accuracies."
+    )
+    return [
+        Grid("performance", _("Measures of performance"), reading, series),
+        *(confusion_grid(facts, validation) for validation in validations),
+        *_auc_interval(facts),
+    ]
+
+
+def _auc_interval(facts: Facts) -> list[Item]:
+    table = facts.table("auc_interval")
+    if not table:
+        return []
+    series = [
+        *columns(facts, table, "validation auc"),
+        *columns(facts, table, "low high", _("95% CI")),
+    ]
+    reading = _("The chance that the rule ranks two cases from different groups correctly.")
+    return [Grid("auc_interval", _("Area under the ROC curve"), reading, series)]

@@ -1,0 +1,74 @@
+"""The report of an analysis, in reading order."""
+
+from collections.abc import Mapping
+
+from discrim.i18n import _
+from discrim.report.content import accuracy, assumptions, data, functions, logistic, separation
+from discrim.report.content.facts import Facts
+from discrim.report.document import Chart, Item, Overview, Section
+
+
+def analysis_overview(facts: Facts) -> Overview:
+    group = facts.named(facts.settings["group"])
+    titles = {
+        "linear": _("Linear discriminant analysis of {group}", group=group),
+        "quadratic": _("Quadratic discriminant analysis of {group}", group=group),
+        "fisher": _("Fisher's discriminant analysis of {group}", group=group),
+        "distance": _("Distance discriminant analysis of {group}", group=group),
+        "logistic": _("Logistic regression of {group}", group=group),
+    }
+    if facts.method == "logistic":
+        steps = (logistic.model_finding, logistic.terms_finding, logistic.fit_finding)
+    else:
+        steps = (
+            separation.difference_finding,
+            separation.variables_finding,
+            assumptions.assumptions_finding,
+        )
+    findings = [step(facts) for step in (accuracy.accuracy_finding, *steps, data.data_finding)]
+    return Overview(
+        titles[facts.method],
+        data.subtitle(facts),
+        [finding for finding in findings if finding.sentences],
+        accuracy.key_table(facts),
+    )
+
+
+def analysis_sections(facts: Facts, charts: Mapping[str, Chart]) -> list[Section]:
+    def figures(*names: str) -> list[Item]:
+        return [charts[name] for name in names if name in charts]
+
+    if facts.method == "logistic":
+        opening = [*logistic.logistic_equations(facts), *figures("probabilities")]
+        canonical = figures("canonical")
+    else:
+        opening, canonical = [*functions.discriminant_equations(facts), *figures("canonical")], []
+    canonical += [*functions.canonical_tables(facts), *figures("loadings", "canonical_3d")]
+    return [
+        Section("findings", _("Findings"), opening),
+        data.data_section(facts),
+        Section(
+            "selection",
+            _("Selection of variables"),
+            [*separation.selection_tables(facts), *figures("stepwise")],
+        ),
+        Section(
+            "model",
+            _("Logistic model"),
+            [*logistic.logistic_tables(facts), *figures("odds_ratios")],
+        ),
+        Section("differences", _("How the groups differ"), separation.difference_tables(facts)),
+        Section("canonical", _("Canonical functions"), canonical),
+        Section(
+            "rule",
+            _("Classification rule"),
+            [*functions.rule_tables(facts), *figures("territorial", "boundary")],
+        ),
+        Section(
+            "accuracy",
+            _("Accuracy"),
+            [*accuracy.accuracy_tables(facts), *figures("confusion", "roc", "calibration")],
+        ),
+        Section("assumptions", _("Assumptions"), assumptions.assumption_tables(facts)),
+        data.matrices_section(facts),
+    ]

@@ -1,0 +1,126 @@
+"""The checks of equal covariances and of normality, and what they imply for the rule."""
+
+from discrim.errors import some_of
+from discrim.i18n import Message, _
+from discrim.report.content.facts import ALPHA, Facts, is_significant
+from discrim.report.content.layout import columns, listing
+from discrim.report.content.vocabulary import cite_chi2, cite_f
+from discrim.report.document import Finding, Grid, Item
+from discrim.report.text import MEASURE, PERCENT, STATISTIC
+
+
+def assumptions_finding(facts: Facts) -> Finding:
+    lead, rejected = _covariances(facts)
+    details = []
+    if rejected:
+        lead += _other_rule(facts)
+        details.append(
+            _(
+                "Box's test also reacts to non-normal data and to slight differences in large samples."
+            )
+        )
+    if facts.settings.get("shrinkage"):
+        details += _shrinkage(facts)
+    normality, rejected_too = _normality(facts)
+    details += normality
+    if rejected or rejected_too:
+        details.append(
+            _(
+                "The validated accuracy does not rest on these assumptions, but p-values and "
+                "posterior probabilities do, so read those as approximate."
+            )
+        )
+    return Finding(_("Assumptions"), lead, details=details)
+
+
+def _covariances(facts: Facts) -> tuple[list[Message], bool]:
+    box = facts.row("box_m")
+    p = "f_p" if box.get("f_p") is not None else "chi2_p"
+    if box.get(p) is None:
+        return facts.notes("box_m")[:1], False
+    test = {"m": STATISTIC(box["m"]), "test": cite_f(box, p) if p == "f_p" else cite_chi2(box, p)}
+    if is_significant(box[p]):
+        return [_("Box's test rejects equal covariances: M = {m}, {test}.", **test)], True
+    found = [_("Box's test does not reject equal covariances: M = {m}, {test}.", **test)]
+    if facts.settings["covariance"] == "separate":
+        found.append(_("The linear rule, which estimates less, may do as well."))
+    return found, False
+
+
+def _other_rule(facts: Facts) -> list[Message]:
+    rows = {name: facts.row("rule_comparison", method=name) for name in ("linear", "quadratic")}
+    measure = "expected_cost" if facts.settings.get("costs") else "accuracy"
+    if any(row.get(measure) is None for row in rows.values()):
+        if facts.settings["covariance"] == "separate":
+            return [_("This rule does not assume them.")]
+        return facts.notes("rule_comparison")[:1]
+    if measure == "expected_cost":
+        message = _(
+            "The quadratic rule, which does not assume them, validates at an expected cost of "
+            "{quadratic}, and the linear rule at {linear}.",
+            **{name: MEASURE(row[measure]) for name, row in rows.items()},
+        )
+    else:
+        message = _(
+            "The quadratic rule, which does not assume them, validates at {quadratic} correct, "
+            "and the linear rule at {linear}.",
+            **{name: PERCENT(row[measure]) for name, row in rows.items()},
+        )
+    return [message]
+
+
+def _shrinkage(facts: Facts) -> list[Message]:
+    amount = facts.settings.get("shrinkage_used")
+    if not isinstance(amount, int | float):
+        return []
+    return [_("The rule shrinks the correlations toward zero by {amount}.", amount=PERCENT(amount))]
+
+
+def _normality(facts: Facts) -> tuple[list[Message], bool]:
+    table = facts.table("normality")
+    tested = [row for row in table.rows() if row["p"] is not None] if table else []
+    if not tested:
+        return [], False
+    # Two tests in each of many groups would otherwise reject somewhere by chance.
+    failing = list(dict.fromkeys(row["group"] for row in tested if row["p"] < ALPHA / len(tested)))
+    if not failing:
+        return [_("Mardia's tests, allowing for their number, do not reject normality.")], False
+    if len(failing) == len(facts.groups):
+        return [_("Mardia's tests reject normality in every group.")], True
+    return [_("Mardia's tests reject normality in: {groups}.", groups=some_of(failing))], True
+
+
+def assumption_tables(facts: Facts) -> list[Item]:
+    items: list[Item] = []
+    if table := facts.table("box_m"):
+        series = [
+            *columns(facts, table, "m"),
+            *columns(facts, table, "chi2 df chi2_p", _("Chi-square approximation")),
+            *columns(facts, table, "f df1 df2 f_p", _("F approximation")),
+        ]
+        reading = _("A small p points to unequal covariances, or to data that are not normal.")
+        items.append(Grid("box_m", _("Box's test of equal covariances"), reading, series))
+    return [
+        *items,
+        *listing(
+            facts,
+            "rule_comparison",
+            "method validation accuracy balanced_accuracy prior_error expected_cost",
+            _("Linear and quadratic rules"),
+            _("Both are validated on the same cases. A small gap may be chance."),
+        ),
+        *listing(
+            facts,
+            "normality",
+            "group test statistic p",
+            _("Mardia's tests of normality"),
+            _("A small p says that the group is not multivariate normal. Indicators never are."),
+        ),
+        *listing(
+            facts,
+            "least_typical",
+            "row group predicted d2 typicality",
+            _("Least typical cases"),
+            _("These lie farthest from the group they are assigned to. Check them for errors."),
+        ),
+    ]

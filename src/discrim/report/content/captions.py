@@ -1,0 +1,173 @@
+"""Which figures an analysis has, and their captions. Nothing here imports matplotlib."""
+
+from discrim.i18n import Message, _
+from discrim.report.content.facts import Facts
+from discrim.report.content.functions import cuts_at_one_score
+from discrim.report.content.vocabulary import VALIDATIONS
+from discrim.report.document import Chart
+from discrim.report.text import COUNT
+
+MOST_GROUPS = 30
+MOST_HISTOGRAMS = 12
+MOST_PANELS = 6
+MOST_VARIABLES = 25
+MOST_POINTS = 5000
+
+
+def analysis_charts(facts: Facts) -> list[Chart]:
+    charts = [*_score_charts(facts), *_rule_charts(facts), *_coefficient_charts(facts)]
+    return [*charts, *_validation_charts(facts)]
+
+
+def groups_cut(facts: Facts, most: int) -> tuple[Message, ...]:
+    if len(facts.groups) <= most:
+        return ()
+    return (
+        _(
+            "Only the largest groups are drawn: {shown} of {groups}.",
+            shown=most,
+            groups=COUNT(len(facts.groups)),
+        ),
+    )
+
+
+def _sampled(facts: Facts, most: float = MOST_POINTS) -> tuple[Message, ...]:
+    sample = facts.results.sample
+    assert sample is not None
+    rows = facts.row("cases", status="used").get("count", 0)
+    whole = len(sample.y) <= most and (len(sample.y) >= rows or facts.settings.get("weights"))
+    return () if whole else (_("A random sample of the cases is drawn."),)
+
+
+def n_scores(facts: Facts) -> int:
+    """How many canonical scores can be drawn."""
+    model = facts.results.model
+    if model is None or model.projection is None or facts.results.sample is None:
+        return 0
+    return len(model.projection.offsets)
+
+
+def has_cutoff(facts: Facts) -> bool:
+    """Whether one score decides the group."""
+    assert facts.results.model is not None
+    one_variable = len(facts.results.model.schema.variables) == 1
+    return n_scores(facts) == 1 and (one_variable or cuts_at_one_score(facts))
+
+
+def _score_charts(facts: Facts) -> list[Chart]:
+    count = n_scores(facts)
+    if count == 0:
+        return []
+    if count == 1:
+        reading = _("The less the groups overlap, the better. Triangles mark the centroids.")
+        if has_cutoff(facts):
+            reading = _(
+                "The less the groups overlap, the better. Triangles mark the centroids, and the "
+                "predicted group changes at a dashed line."
+            )
+        notes = (*groups_cut(facts, MOST_HISTOGRAMS), *_sampled(facts, float("inf")))
+        return [Chart("canonical", _("Canonical scores"), reading, notes)]
+    notes = (*groups_cut(facts, MOST_GROUPS), *_sampled(facts))
+    reading = _(
+        "Each point is a case, and each label a centroid. An ellipse holds 95% of a normal group."
+    )
+    if len(facts.groups) > MOST_PANELS:
+        reading = _(
+            "Each point is a case, and each label a centroid. An ellipse holds half of a normal "
+            "group."
+        )
+    charts = [Chart("canonical", _("Canonical scores"), reading, notes)]
+    if count > 2:
+        reading = _("The third function can part groups that the first two do not.")
+        charts.append(Chart("canonical_3d", _("Scores on three functions"), reading, notes))
+    if len(facts.groups) <= MOST_GROUPS:
+        reading = _(
+            "The group that the rule predicts for each pair of scores, for a case that is "
+            "otherwise average. Labels mark the centroids."
+        )
+        charts.append(Chart("territorial", _("Territorial map"), reading))
+    return charts
+
+
+def _rule_charts(facts: Facts) -> list[Chart]:
+    model = facts.results.model
+    if model is None or facts.results.sample is None:
+        return []
+    charts = []
+    if len(model.schema.variables) == 2 and len(facts.groups) <= MOST_GROUPS:
+        reading = _(
+            "The cases in their own units. The shading is the group that the rule predicts."
+        )
+        charts.append(Chart("boundary", _("Boundaries between groups"), reading, _sampled(facts)))
+    if facts.method == "logistic" and len(facts.groups) == 2:
+        reading = _(
+            "The fitted probabilities of each group's cases. The predicted group changes at the "
+            "dashed line."
+        )
+        notes = _sampled(facts, float("inf"))
+        charts.append(Chart("probabilities", _("Fitted probabilities"), reading, notes))
+    return charts
+
+
+def _variables_cut(count: int) -> tuple[Message, ...]:
+    if count <= MOST_VARIABLES:
+        return ()
+    return (
+        _(
+            "Only the strongest variables are drawn: {shown} of {variables}.",
+            shown=MOST_VARIABLES,
+            variables=COUNT(count),
+        ),
+    )
+
+
+def _coefficient_charts(facts: Facts) -> list[Chart]:
+    charts = []
+    if (table := facts.table("canonical_coefficients")) and any(table.cells("structure")):
+        reading = _("The longer the bar, the more closely the variable follows the function.")
+        notes = _variables_cut(len(set(table.distinct("variable")) - {None}))
+        charts.append(Chart("loadings", _("Structure coefficients"), reading, notes))
+    if table := facts.table("logistic_coefficients"):
+        reading = _(
+            "Odds ratios per unit, with 95% intervals; a filled point's interval excludes 1. "
+            "Units differ, so distance from 1 does not rank the variables."
+        )
+        notes = _variables_cut(len(set(table.distinct("variable")) - {None}))
+        if len(table.distinct("group")) > 3:
+            notes += (_("Only the first three groups are drawn."),)
+        charts.append(Chart("odds_ratios", _("Odds ratios"), reading, notes))
+    if table := facts.table("stepwise"):
+        reading = _("Wilks' lambda after each step. Where the line flattens, variables add little.")
+        if facts.method == "logistic":
+            reading = _("The likelihood-ratio chi-square that each step gained or gave up.")
+        notes = ()
+        if len(table) > MOST_VARIABLES:
+            notes = (_("Only the first {steps} steps are drawn.", steps=MOST_VARIABLES),)
+        charts.append(Chart("stepwise", _("Path of the selection"), reading, notes))
+    return charts
+
+
+def _validation_charts(facts: Facts) -> list[Chart]:
+    validation = VALIDATIONS[facts.validation]
+    charts = [
+        Chart(
+            "confusion",
+            _("Predicted groups: {validation}", validation=validation),
+            _("Each row shows where a group's cases went. A dark diagonal is a good rule."),
+            groups_cut(facts, MOST_GROUPS),
+        )
+    ]
+    if facts.table("roc"):
+        reading = _(
+            "Every cut-off trades one group's errors for the other's. The dot is the rule in "
+            "force, and the diagonal is chance."
+        )
+        charts.append(Chart("roc", _("ROC curve: {validation}", validation=validation), reading))
+    if facts.table("calibration"):
+        reading = _("Near the diagonal, a predicted probability can be taken at its word.")
+        notes = groups_cut(facts, MOST_PANELS)
+        if facts.settings.get("priors") != "proportional":
+            notes += (_("Priors unlike the groups' shares move the points off the diagonal."),)
+        title = _("Calibration: {validation}", validation=validation)
+        charts.append(Chart("calibration", title, reading, notes))
+    return charts

@@ -1,0 +1,161 @@
+"""What was read, used and left out, and the groups as they stand."""
+
+from discrim.errors import some_of
+from discrim.i18n import Message, _
+from discrim.report.content.facts import Facts
+from discrim.report.content.layout import (
+    columns,
+    listing,
+    matrix_columns,
+    ranked_variables,
+    variable_column,
+)
+from discrim.report.content.vocabulary import with_value
+from discrim.report.document import Finding, Grid, Item, Section, Series
+from discrim.report.text import COUNT, MEASURE, PERCENT, PRECISE
+
+_MOST_REASONS_LISTED = 4
+
+
+def data_finding(facts: Facts) -> Finding:
+    lead = []
+    read, used = (facts.row("cases", status=status).get("count") for status in ("read", "used"))
+    if read != used:
+        lead.append(_("Cases used: {used} of {read}.", used=COUNT(used), read=COUNT(read)))
+    lead += facts.notes("cases")
+    if dropped := facts.table("dropped"):
+        names = dropped.cells("variable")
+        if len(dropped) <= _MOST_REASONS_LISTED:
+            names = list(map(with_value, names, dropped.cells("reason")))
+        lead.append(_("Variables left out: {names}.", names=some_of(names)))
+    return Finding(_("Data"), lead)
+
+
+def subtitle(facts: Facts) -> Message:
+    sizes = {"cases": COUNT(facts.counts.sum()), "groups": COUNT(len(facts.groups))}
+    if data := facts.settings.get("data"):
+        return _("Data: {file}. Cases: {cases}. Groups: {groups}.", file=data, **sizes)
+    return _("Cases: {cases}. Groups: {groups}.", **sizes)
+
+
+def data_section(facts: Facts) -> Section:
+    items = [
+        *listing(
+            facts,
+            "cases",
+            "status count",
+            _("Cases"),
+            _("What became of the rows that were read."),
+        ),
+        *listing(
+            facts,
+            "dropped",
+            "variable reason",
+            _("Variables left out"),
+            _("These took no part in the results."),
+        ),
+        *_labels(facts),
+        _groups(facts),
+        *_costs(facts),
+        *_means(facts),
+    ]
+    return Section("data", _("Data"), items)
+
+
+def _labels(facts: Facts) -> list[Item]:
+    labels = facts.results.variable_labels
+    if not labels:
+        return []
+    series = [Series(_("Variable"), list(labels)), Series(_("Label"), list(labels.values()))]
+    return [Grid("", _("Variable labels"), _("As the data file gives them."), series)]
+
+
+def _groups(facts: Facts) -> Grid:
+    table = facts.results.tables["groups"]
+    series = columns(facts, table, "group count")
+    series.append(Series(_("Share"), facts.counts / facts.counts.sum(), PERCENT))
+    reading = _("The size of each group among the cases used.")
+    if "prior" in table.columns and any(table.cells("prior")):
+        series += columns(facts, table, "prior")
+        reading = _("The prior is how likely a case is to be in a group before it is measured.")
+    return Grid("groups", _("Groups"), reading, series)
+
+
+def _costs(facts: Facts) -> list[Item]:
+    costs = facts.settings.get("costs")
+    if not costs:
+        return []
+    actual, predicted, values = zip(*costs, strict=True)
+    series = [
+        Series(_("Actual group"), actual),
+        Series(_("Predicted group"), predicted),
+        Series(_("Cost"), values, PRECISE),
+    ]
+    reading = _("Any other error costs 1. A case goes to the group of least expected cost.")
+    return [Grid("", _("Costs of errors"), reading, series)]
+
+
+def _means(facts: Facts) -> list[Item]:
+    table = facts.table("means")
+    if not table:
+        return []
+    variables = ranked_variables(facts, table)
+    both = [table.matrix(name, variable=variables, group=facts.groups) for name in ("mean", "sd")]
+    series = [variable_column(facts, variables)]
+    for group, means, sds in zip(facts.groups, both[0].T, both[1].T, strict=True):
+        series += [Series(_("Mean"), means, MEASURE, group), Series(_("SD"), sds, MEASURE, group)]
+    reading = _(
+        "For an indicator, named column=level, the mean is the share of cases at that level."
+    )
+    if not any("=" in str(name) for name in variables):
+        reading = _("Means that lie far apart, for their standard deviations, separate the groups.")
+    return [Grid("means", _("Means and standard deviations"), reading, series)]
+
+
+def matrices_section(facts: Facts) -> Section:
+    return Section("matrices", _("Matrices"), [*_scatter(facts), *_covariances(facts)])
+
+
+def _square(facts: Facts, source: str, title: Message, reading: Message, **part: object) -> Grid:
+    table = facts.results.tables[source].where(**part)
+    variables = table.distinct("row")
+    matrix = table.matrix("value", row=variables, column=variables)
+    series = [Series(_("Variable"), variables), *matrix_columns(variables, matrix, MEASURE)]
+    return Grid(source, title, reading, series, auxiliary=True)
+
+
+def _scatter(facts: Facts) -> list[Item]:
+    if not facts.table("sscp"):
+        return []
+    captions = {
+        "within": (
+            _("Within-group scatter, W"),
+            _("Sums of squares and cross-products about each group's own means."),
+        ),
+        "between": (
+            _("Between-group scatter, B"),
+            _("Sums of squares and cross-products of the group means about the grand means."),
+        ),
+        "total": (_("Total scatter, T"), _("The sum of W and B.")),
+    }
+    return [_square(facts, "sscp", *caption, matrix=name) for name, caption in captions.items()]
+
+
+_MOST_GROUP_COVARIANCES = 12
+
+
+def _covariances(facts: Facts) -> list[Item]:
+    table = facts.table("covariance")
+    if not table:
+        return []
+    reading = _("Variances are on the diagonal, and covariances off it.")
+    groups = [group for group in table.distinct("group") if group is not None]
+    items: list[Item] = []
+    if table.where(group=None):
+        items.append(_square(facts, "covariance", _("Pooled covariance"), reading, group=None))
+    if len(groups) > _MOST_GROUP_COVARIANCES:
+        return [*items, _("Each group's own covariance is in the JSON report.")]
+    for group in groups:
+        title = _("Covariance in '{group}'", group=group)
+        items.append(_square(facts, "covariance", title, reading, group=group))
+    return items

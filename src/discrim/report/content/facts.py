@@ -1,0 +1,109 @@
+"""Questions that findings, tables and plots all ask of the results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from discrim.core.arrays import Floats
+from discrim.i18n import Message
+from discrim.report.results import Results, Table
+from discrim.report.text import shorten
+
+ALPHA = 0.05
+_LONGEST_LABEL = 60
+
+
+@dataclass(frozen=True)
+class Facts:
+    results: Results
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.results.settings
+
+    def table(self, table_id: str) -> Table | None:
+        """None if the table is absent or empty."""
+        return self.results.tables.get(table_id) or None
+
+    def row(self, table_id: str, **equal_to: Any) -> dict[str, Any]:
+        """The first matching row; empty if there is none."""
+        table = self.table(table_id)
+        if table and equal_to:
+            table = table.where(**equal_to)
+        return table.take(slice(1)).rows()[0] if table else {}
+
+    def notes(self, table_id: str) -> list[Message]:
+        notes = self.table("notes")
+        return notes.where(table=table_id).cells("text") if notes else []
+
+    @cached_property
+    def groups(self) -> list[str]:
+        return self.results.tables["groups"].cells("group")
+
+    @cached_property
+    def counts(self) -> Floats:
+        return self.results.tables["groups"].numbers("count")
+
+    @property
+    def method(self) -> str:
+        return str(self.settings["method"])
+
+    @property
+    def validation(self) -> str:
+        """The validation behind the headline figures."""
+        return str(self.settings["validation"])
+
+    @cached_property
+    def performance(self) -> dict[str, Any]:
+        return self.row("performance", validation=self.validation)
+
+    @cached_property
+    def confusion(self) -> Floats:
+        return self.confusion_of(self.validation)
+
+    def confusion_of(self, validation: str) -> Floats:
+        """(g, g + 1): the last column holds the cases that could not be classified."""
+        table = self.results.tables["confusion"].where(validation=validation)
+        counts = table.matrix("count", actual=self.groups, predicted=[*self.groups, None])
+        return np.nan_to_num(counts)
+
+    @cached_property
+    def n_functions(self) -> int:
+        centroids = self.table("centroids")
+        return len(centroids.distinct("function")) if centroids else 0
+
+    def label(self, variable: str) -> str | None:
+        """The file's label of a column, or of the column behind an indicator."""
+        labels = self.results.variable_labels
+        return labels.get(variable) or labels.get(variable.partition("=")[0])
+
+    def named(self, variable: str) -> str:
+        label = self.label(variable)
+        return f"{variable} ({shorten(label, _LONGEST_LABEL)})" if label else variable
+
+    def largest_groups(self, most: int) -> list[int]:
+        """The positions of the largest groups, in the groups' own order."""
+        return sorted(np.argsort(-self.counts, kind="stable")[:most].tolist())
+
+
+def recalls(confusion: Floats) -> Floats:
+    """Each group's share of correct cases; NaN for a group with none to classify."""
+    sizes = confusion.sum(axis=1)
+    return np.asarray(confusion.diagonal() / np.where(sizes > 0, sizes, np.nan))
+
+
+def strongest_first(table: Table, statistic: str, p: str = "p") -> Table:
+    """By p, and by the statistic among p-values too small to tell apart."""
+    order = np.lexsort((-table.numbers(statistic), table.numbers(p)))
+    return table.take(order)
+
+
+def is_significant(p: float | None) -> bool:
+    return p is not None and p < ALPHA
+
+
+def without_none(values: Sequence[Any]) -> list[Any]:
+    return [value for value in values if value is not None]

@@ -1,0 +1,190 @@
+"""The logistic model: its fit, its terms and its odds ratios."""
+
+from discrim.i18n import Message, _
+from discrim.report.content.facts import Facts, is_significant, strongest_first
+from discrim.report.content.functions import equation, formulas
+from discrim.report.content.layout import columns, listing
+from discrim.report.content.separation import (
+    leading_variables,
+    many_tests_caution,
+    selection_caution,
+    selection_result,
+)
+from discrim.report.content.vocabulary import COLUMNS, cite_chi2
+from discrim.report.document import Finding, Grid, Item, Series
+from discrim.report.text import MEASURE, RATIO
+
+_MOST_COEFFICIENT_TABLES = 4
+_MOST_EQUATIONS = 5
+
+
+def reference_group(facts: Facts) -> str:
+    return str(facts.row("logistic_fit")["reference"])
+
+
+def modelled_groups(facts: Facts) -> list[str]:
+    return facts.results.tables["logistic_coefficients"].distinct("group")
+
+
+def model_finding(facts: Facts) -> Finding:
+    fit, groups = facts.row("logistic_fit"), modelled_groups(facts)
+    if len(groups) == 1:
+        odds = _(
+            "The model gives the odds of '{group}' against '{reference}'.",
+            group=groups[0],
+            reference=fit["reference"],
+        )
+    else:
+        odds = _(
+            "The model gives the odds of each group against '{reference}'.",
+            reference=fit["reference"],
+        )
+    lead = [odds]
+    if fit["p"] is not None:
+        test = {"test": cite_chi2(fit), "r2": RATIO(fit["nagelkerke"])}
+        lead.append(
+            _(
+                "The variables are related to the group: likelihood-ratio {test}, Nagelkerke's "
+                "R-squared = {r2}.",
+                **test,
+            )
+            if is_significant(fit["p"])
+            else _(
+                "The data do not show that the variables are related to the group: "
+                "likelihood-ratio {test}, Nagelkerke's R-squared = {r2}.",
+                **test,
+            )
+        )
+    if fit["estimator"] == "firth":
+        lead.append(_("The estimates are Firth's, by penalized likelihood."))
+    return Finding(_("Model"), lead, [*facts.notes("logistic_fit"), *selection_caution(facts)])
+
+
+def terms_finding(facts: Facts) -> Finding:
+    lead, cautions, details = selection_result(facts), [], []
+    table = facts.table("logistic_terms")
+    if table and (names := leading_variables(facts, table, "chi2")):
+        message = _(
+            "Adding most, given the others (likelihood-ratio chi-square): {names}.", names=names
+        )
+        lead.append(message)
+        cautions, details = many_tests_caution(table), _leading_odds_ratio(facts)
+    elif table and any(p is not None for p in table.cells("p")):
+        lead.append(_("No single variable adds significantly to the others."))
+    return Finding(_("Variables"), lead, cautions, details)
+
+
+def _leading_odds_ratio(facts: Facts) -> list[Message]:
+    """One odds ratio in words, to show how all are read."""
+    table = facts.results.tables["logistic_coefficients"]
+    rows = strongest_first(table, "z").rows()
+    row = next((row for row in rows if row["variable"] is not None), None)
+    if row is None or row["odds_low"] is None or row["odds_high"] is None:
+        return []
+    values = {
+        "variable": facts.named(row["variable"]),
+        "group": row["group"],
+        "reference": reference_group(facts),
+        **{name: MEASURE(row[f"odds_{name}"]) for name in ("ratio", "low", "high")},
+    }
+    if "=" in row["variable"]:
+        message = _(
+            "Other variables being equal, cases with {variable} have {ratio} times the odds of "
+            "'{group}' against '{reference}' that cases at its first level have (95% CI {low} to "
+            "{high}).",
+            **values,
+        )
+    else:
+        message = _(
+            "Other variables being equal, one unit more of {variable} goes with {ratio} times the "
+            "odds of '{group}' against '{reference}' (95% CI {low} to {high}).",
+            **values,
+        )
+    return [message]
+
+
+def fit_finding(facts: Facts) -> Finding:
+    test = facts.row("hosmer_lemeshow")
+    if test.get("p") is None:
+        return Finding(_("Assumptions"), [])
+    if is_significant(test["p"]):
+        message = _(
+            "The fitted probabilities depart from the observed shares: Hosmer-Lemeshow {test}. In "
+            "a large sample even a slight departure is significant; see the calibration plot.",
+            test=cite_chi2(test),
+        )
+    else:
+        message = _("The Hosmer-Lemeshow test finds no lack of fit: {test}.", test=cite_chi2(test))
+    return Finding(_("Assumptions"), [message])
+
+
+def logistic_equations(facts: Facts) -> list[Item]:
+    table, reference = facts.results.tables["logistic_coefficients"], reference_group(facts)
+    groups = modelled_groups(facts)
+    if len(groups) > _MOST_EQUATIONS:
+        return []
+    equations = [
+        equation(f"ln(P({group}) / P({reference}))", table.where(group=group), "estimate")
+        for group in groups
+    ]
+    reading = _("These are the log odds as fitted, for groups as common as they are in the data.")
+    return formulas(_("Logistic model"), reading, equations)
+
+
+def logistic_tables(facts: Facts) -> list[Item]:
+    fit = facts.row("logistic_fit")
+    if not fit:
+        return []
+    names = ("chi2", "df", "p", "log_likelihood", "aic", "bic", "mcfadden", "nagelkerke")
+    cells = [(COLUMNS[name][1] or RATIO)(fit[name]) for name in names]
+    series = [
+        Series(_("Measure"), [COLUMNS[name][0] for name in names]),
+        Series(_("Value"), cells, RATIO),
+    ]
+    reading = _("The likelihood-ratio test compares the model with one that has no variables.")
+    return [
+        Grid("logistic_fit", _("Fit of the model"), reading, series),
+        *listing(
+            facts,
+            "logistic_terms",
+            "variable chi2 df p",
+            _("Likelihood-ratio tests"),
+            _("What the model loses without each variable. All levels of one are tested together."),
+        ),
+        *_coefficient_tables(facts),
+        *listing(
+            facts,
+            "hosmer_lemeshow",
+            "chi2 df p",
+            _("Hosmer-Lemeshow test"),
+            _("A small p says that the fitted probabilities do not match the observed shares."),
+        ),
+    ]
+
+
+def _coefficient_tables(facts: Facts) -> list[Item]:
+    source = "logistic_coefficients"
+    whole, reference = facts.results.tables[source], reference_group(facts)
+    reading = _(
+        "An odds ratio above 1 means higher odds per unit of the variable, the others being "
+        "equal. A level is compared with its variable's first level."
+    )
+
+    def grid(title: Message, stubs: str, **part: str) -> Grid:
+        table = whole.where(**part) if part else whole
+        series = columns(facts, table, f"{stubs} estimate se z p odds_ratio")
+        series += columns(facts, table, "odds_low odds_high", _("95% CI"))
+        return Grid(source, title, reading, series)
+
+    groups = modelled_groups(facts)
+    if len(groups) > _MOST_COEFFICIENT_TABLES:
+        title = _("Coefficients: each group against '{reference}'", reference=reference)
+        return [grid(title, "group variable")]
+    return [
+        grid(
+            _("Coefficients: '{group}' against '{reference}'", group=group, reference=reference),
+            "variable",
+            group=group,
+        )
+        for group in groups
+    ]

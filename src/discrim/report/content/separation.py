@@ -1,0 +1,213 @@
+"""Whether the groups differ, and in which variables."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from discrim.errors import some_of
+from discrim.i18n import Message, _, _n
+from discrim.report.content.facts import ALPHA, Facts, is_significant, strongest_first
+from discrim.report.content.layout import MANY_VARIABLES, column, columns, listing
+from discrim.report.content.vocabulary import cite_f, with_value
+from discrim.report.document import Finding, Grid, Item
+from discrim.report.results import Table
+from discrim.report.text import MEASURE, PERCENT, RATIO, STATISTIC
+
+MOST_VARIABLES_NAMED = 4
+
+
+def selection_caution(facts: Facts) -> list[Message]:
+    if not facts.settings.get("stepwise"):
+        return []
+    return [_("The variables were selected on these cases, so the p-values are optimistic.")]
+
+
+def difference_finding(facts: Facts) -> Finding:
+    wilks = facts.row("manova", test="wilks")
+    if wilks.get("p") is None:
+        lead = facts.notes("manova") or [_("Whether the group means differ was not tested.")]
+        return Finding(_("Groups"), lead)
+    test = {"wilks": MEASURE(wilks["value"]), "test": cite_f(wilks)}
+    if not is_significant(wilks["p"]):
+        message = _(
+            "The data do not show that the group means differ: Wilks' lambda = {wilks}, {test}.",
+            **test,
+        )
+        return Finding(_("Groups"), [message], selection_caution(facts))
+    message = _("The group means differ: Wilks' lambda = {wilks}, {test}.", **test)
+    details = [*_dimensions(facts), *_closest_pair(facts)]
+    return Finding(_("Groups"), [message], selection_caution(facts), details)
+
+
+def _dimensions(facts: Facts) -> list[Message]:
+    table = facts.table("canonical")
+    first = facts.row("canonical")
+    if not table or first["correlation"] is None:
+        return []
+    correlation = RATIO(first["correlation"])
+    if len(table) == 1:
+        message = _(
+            "The canonical correlation is {correlation}: the groups account for {share} of the "
+            "variance of the discriminant score.",
+            correlation=correlation,
+            share=PERCENT(first["correlation"] ** 2),
+        )
+        return [message]
+    # The tests are sequential: counting stops at the first that fails.
+    significant = int(np.cumprod(table.numbers("f_p") < ALPHA).sum())
+    message = _(
+        "Canonical functions significant at the 5% level: {significant} of {functions}. The first "
+        "carries {share} of the separation, with a canonical correlation of {correlation}.",
+        significant=significant,
+        functions=len(table),
+        share=PERCENT(first["share"]),
+        correlation=correlation,
+    )
+    return [message]
+
+
+def _closest_pair(facts: Facts) -> list[Message]:
+    table = facts.table("distances")
+    if not table or len(table) == 1 or np.isnan(table.numbers("d2")).all():
+        return []
+    pair = table.take([np.nanargmin(table.numbers("d2"))]).rows()[0]
+    message = _(
+        "The closest groups are '{group}' and '{other}' (squared Mahalanobis distance {d2}).",
+        group=pair["group"],
+        other=pair["other"],
+        d2=STATISTIC(pair["d2"]),
+    )
+    return [message]
+
+
+def leading_variables(facts: Facts, table: Table, statistic: str) -> list[Message]:
+    """The strongest of the variables that pass their test, each with its statistic."""
+    ranked = strongest_first(table, statistic).take(slice(MOST_VARIABLES_NAMED))
+    return [
+        with_value(facts.named(row["variable"]), STATISTIC(row[statistic]))
+        for row in ranked.rows()
+        if is_significant(row["p"])
+    ]
+
+
+def many_tests_caution(table: Table) -> list[Message]:
+    """Among many tests some pass by chance; this speaks if none survives Bonferroni's bound."""
+    p = table.numbers("p")
+    if not (p < ALPHA).any() or (p < ALPHA / len(p)).any():
+        return []
+    return [_("With so many variables tested, this could be chance.")]
+
+
+def variables_finding(facts: Facts) -> Finding:
+    lead, cautions, details = selection_result(facts), [], []
+    alone, together = facts.table("univariate"), facts.table("contributions")
+    if together and np.isnan(together.numbers("p")).all():
+        together = None
+    if together and (names := leading_variables(facts, together, "f_remove")):
+        lead.append(_("Adding most, given the others (F to remove): {names}.", names=names))
+        cautions = many_tests_caution(together)
+    elif together:
+        lead.append(_("No single variable adds significantly to the others."))
+    if (
+        alone
+        and not (together and len(together) == 1)
+        and (names := leading_variables(facts, alone, "f"))
+    ):
+        message = _("Separating best on their own (F): {names}.", names=names)
+        (details if together else lead).append(message)
+        cautions = cautions if together else many_tests_caution(alone)
+    return Finding(_("Variables"), lead, cautions, details)
+
+
+def selection_result(facts: Facts) -> list[Message]:
+    model = facts.results.model
+    if not facts.settings.get("stepwise") or model is None:
+        return []
+    kept = list(model.schema.variables)
+    message = _n(
+        "Stepwise selection kept {count} variable: {names}.",
+        "Stepwise selection kept {count} variables: {names}.",
+        count=len(kept),
+        names=some_of(kept),
+    )
+    return [message]
+
+
+def selection_tables(facts: Facts) -> list[Item]:
+    items: list[Item] = []
+    heading = "χ²" if facts.method == "logistic" else "F"
+    if steps := facts.table("stepwise"):
+        series = [
+            *columns(facts, steps, "step action variable"),
+            column(facts, steps, "f", heading),
+            *columns(facts, steps, "p" if facts.method == "logistic" else "p wilks"),
+        ]
+        reading = _("Each test is of the step's variable, given those in the model at that step.")
+        items.append(Grid("stepwise", _("Steps of the selection"), reading, series))
+    if rest := facts.table("stepwise_left_out"):
+        rest = strongest_first(rest, "f")
+        series = [
+            column(facts, rest, "variable"),
+            column(facts, rest, "f", heading),
+            *columns(facts, rest, "p tolerance" if any(rest.cells("tolerance")) else "p"),
+        ]
+        reading = _("What each would add to the final model, the strongest first.")
+        items.append(Grid("stepwise_left_out", _("Variables not selected"), reading, series))
+    return items
+
+
+def _by_variable(
+    facts: Facts, source: str, names: str, statistic: str, title: Message, reading: Message
+) -> list[Item]:
+    table = facts.table(source)
+    if not table:
+        return []
+    if len(table) > MANY_VARIABLES:
+        table = strongest_first(table, statistic)
+    return [Grid(source, title, reading, columns(facts, table, names))]
+
+
+def difference_tables(facts: Facts) -> list[Item]:
+    return [
+        *listing(
+            facts,
+            "manova",
+            "test value f df1 df2 p",
+            _("Tests of equal group means"),
+            _("A small p says that the groups differ on the variables taken together."),
+        ),
+        *_by_variable(
+            facts,
+            "univariate",
+            "variable wilks f df1 df2 p",
+            "f",
+            _("Each variable on its own"),
+            _("The smaller the lambda and the larger the F, the better it separates the groups."),
+        ),
+        *_by_variable(
+            facts,
+            "contributions",
+            "variable partial_wilks f_remove p tolerance",
+            "f_remove",
+            _("Each variable given the others"),
+            _(
+                "A large F to remove marks a variable that the others cannot replace. A tolerance "
+                "near 0 marks one that nearly repeats them."
+            ),
+        ),
+        *_distances(facts),
+    ]
+
+
+def _distances(facts: Facts) -> list[Item]:
+    table = facts.table("distances")
+    if not table:
+        return []
+    table = table.take(np.argsort(table.numbers("d2"), kind="stable"))
+    reading = _(
+        "Squared Mahalanobis distances between the group means, the closest pair first. The "
+        "p-values are not adjusted for the number of pairs."
+    )
+    series = columns(facts, table, "group other d2 f df1 df2 p")
+    grid = Grid("distances", _("Distances between groups"), reading, series)
+    return [replace(grid, auxiliary=len(table) > 28)]

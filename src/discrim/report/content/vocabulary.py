@@ -1,0 +1,159 @@
+"""The words for the tables' codes and columns, and tests as a journal cites them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from discrim.i18n import Message, _
+from discrim.report.document import Text
+from discrim.report.text import (
+    COEFFICIENT,
+    COUNT,
+    FRACTION,
+    MEASURE,
+    P_VALUE,
+    PERCENT,
+    RATIO,
+    STATISTIC,
+    Style,
+)
+
+METHODS = {
+    "linear": _("Linear"),
+    "quadratic": _("Quadratic"),
+    "fisher": _("Fisher"),
+    "distance": _("Distance"),
+    "logistic": _("Logistic"),
+}
+PRIORS = {"proportional": _("Proportional"), "equal": _("Equal")}
+VALIDATIONS = {
+    "training": _("Training cases"),
+    "loo": _("Leave-one-out"),
+    "kfold": _("Cross-validation"),
+    "test": _("Test set"),
+}
+METRICS: dict[str, tuple[Text, Style]] = {
+    "accuracy": (_("Accuracy"), PERCENT),
+    "balanced_accuracy": (_("Balanced accuracy"), PERCENT),
+    "baseline": (_("Largest group's share"), PERCENT),
+    "kappa": (_("Cohen's kappa"), RATIO),
+    "prior_error": (_("Error rate weighted by the priors"), PERCENT),
+    "expected_cost": (_("Expected cost"), MEASURE),
+    "auc": ("AUC", RATIO),
+    "log_loss": (_("Log loss"), MEASURE),
+    "brier": (_("Brier score"), MEASURE),
+}
+# Columns whose cells are codes.
+CODES: dict[str, Mapping[str, Text]] = {
+    "status": {
+        "read": _("Read"),
+        "used": _("Used"),
+        "no_group": _("Left out: no group"),
+        "other_group": _("Left out: a group that was not chosen"),
+        "missing": _("Left out: a missing value"),
+    },
+    "test": {
+        "wilks": _("Wilks' lambda"),
+        "pillai": _("Pillai's trace"),
+        "hotelling_lawley": _("Hotelling-Lawley trace"),
+        "roy": _("Roy's largest root"),
+        "skewness": _("Skewness"),
+        "kurtosis": _("Kurtosis"),
+    },
+    "action": {"enter": _("Entered"), "remove": _("Removed")},
+    "validation": VALIDATIONS,
+    "method": METHODS,
+    "other_method": METHODS,
+    "priors": PRIORS,
+    "other_priors": PRIORS,
+    "metric": {name: heading for name, (heading, _style) in METRICS.items()},
+}
+# The heading of each column, and its style unless it holds labels.
+COLUMNS: dict[str, tuple[Text, Style | None]] = {
+    **METRICS,
+    "action": (_("Action"), None),
+    "aic": ("AIC", STATISTIC),
+    "bic": ("BIC", STATISTIC),
+    "chi2": ("χ²", STATISTIC),
+    "chi2_p": ("p", P_VALUE),
+    "coefficient": (_("Coefficient"), COEFFICIENT),
+    "correlation": (_("Canonical correlation"), RATIO),
+    "count": (_("Cases"), COUNT),
+    "d2": ("D²", MEASURE),
+    "df": ("df", COUNT),
+    "df1": ("df1", COUNT),
+    "df2": ("df2", COUNT),
+    "eigenvalue": (_("Eigenvalue"), COEFFICIENT),
+    "estimate": (_("Coefficient"), COEFFICIENT),
+    "f": ("F", STATISTIC),
+    "f_p": ("p", P_VALUE),
+    "f_remove": (_("F to remove"), STATISTIC),
+    "fraction": (_("Training fraction"), FRACTION),
+    "function": (_("Function"), None),
+    "group": (_("Group"), None),
+    "high": (_("Upper"), RATIO),
+    "log_likelihood": (_("Log likelihood"), STATISTIC),
+    "low": (_("Lower"), RATIO),
+    "m": (_("Box's M"), STATISTIC),
+    "mcfadden": (_("McFadden's R²"), RATIO),
+    "method": (_("Method"), None),
+    "nagelkerke": (_("Nagelkerke's R²"), RATIO),
+    "odds_high": (_("Upper"), MEASURE),
+    "odds_low": (_("Lower"), MEASURE),
+    "odds_ratio": (_("Odds ratio"), MEASURE),
+    "other": (_("Other group"), None),
+    "p": ("p", P_VALUE),
+    "partial_wilks": (_("Partial lambda"), RATIO),
+    "predicted": (_("Predicted group"), None),
+    "prior": (_("Prior probability"), MEASURE),
+    "priors": (_("Priors"), None),
+    "reason": (_("Reason"), None),
+    "row": (_("Data row"), None),
+    "se": (_("Standard error"), COEFFICIENT),
+    "share": (_("Share of separation"), PERCENT),
+    "statistic": (_("Statistic"), STATISTIC),
+    "status": (_("Status"), None),
+    "step": (_("Step"), None),
+    "test": (_("Test"), None),
+    "tolerance": (_("Tolerance"), MEASURE),
+    "train_size": (_("Training size"), COUNT),
+    "typicality": (_("Typicality"), P_VALUE),
+    "validation": (_("Validation"), None),
+    "value": (_("Value"), COEFFICIENT),
+    "variable": (_("Variable"), None),
+    "wilks": (_("Wilks' lambda"), MEASURE),
+    "z": ("z", STATISTIC),
+}
+
+
+def function_name(number: int) -> Message:
+    return _("Function {number}", number=number)
+
+
+def cite_p(p: float) -> Text:
+    if p < 0.001:
+        return Message("p {bound}", {"bound": P_VALUE(p)})
+    return Message("p = {p}", {"p": P_VALUE(p)})
+
+
+def cite_f(row: Mapping[str, Any], p: str = "p") -> Message:
+    return _(
+        "F({df1}, {df2}) = {f}, {p}",
+        df1=COUNT(row["df1"]),
+        df2=COUNT(row["df2"]),
+        f=STATISTIC(row["f"]),
+        p=cite_p(row[p]),
+    )
+
+
+def cite_chi2(row: Mapping[str, Any], p: str = "p") -> Message:
+    return _(
+        "chi-square({df}) = {chi2}, {p}",
+        df=COUNT(row["df"]),
+        chi2=STATISTIC(row["chi2"]),
+        p=cite_p(row[p]),
+    )
+
+
+def with_value(name: Text, value: Any) -> Message:
+    """An item of a list, such as a group and its accuracy."""
+    return _("{name} ({value})", name=name, value=value)

@@ -1,0 +1,74 @@
+"""The summary: the findings and one table, in about a screen."""
+
+import io
+import sys
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from discrim.report.content import overview
+from discrim.report.document import Grid, Overview, paragraph
+from discrim.report.results import Results
+from discrim.report.text import plain, shorten, show
+
+__all__ = ["plain", "print_summary", "summary_text"]
+
+_WIDTH = 100
+_LONGEST_LABEL = 32
+# A rule under the header and no other lines, in characters that every code page has.
+_HEADER_RULE = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
+
+
+def print_summary(results: Results, lang: str) -> None:
+    screen = Console(force_jupyter=False)
+    width = min(screen.width, _WIDTH) if screen.is_terminal else _WIDTH
+    text = _render(
+        overview(results),
+        lang,
+        width,
+        bold=screen.is_terminal and not screen.legacy_windows and not screen.is_dumb_terminal,
+    )
+    # A code page that lacks a letter of somebody's name must not cost them the summary.
+    print(text.encode(screen.encoding, "backslashreplace").decode(screen.encoding), file=sys.stdout)
+
+
+def summary_text(results: Results, lang: str) -> str:
+    return _render(overview(results), lang, _WIDTH, bold=False)
+
+
+def _render(content: Overview, lang: str, width: int, *, bold: bool) -> str:
+    page = io.StringIO()
+    console = Console(
+        file=page, width=width, color_system="standard" if bold else None, force_jupyter=False
+    )
+    console.print(Text(show(content.title, lang), "bold"))
+    console.print(Text(show(content.subtitle, lang)), end="\n\n")
+    findings = Table.grid(padding=(0, 2))
+    findings.add_column(style="bold", no_wrap=True)
+    findings.add_column(overflow="fold")
+    for finding in content.findings:
+        if sentences := [*finding.lead, *finding.cautions]:
+            findings.add_row(Text(show(finding.topic, lang)), Text(paragraph(sentences, lang)))
+    console.print(findings)
+    if grid := content.key_table:
+        console.print()
+        console.print(Text(show(grid.title, lang), "bold"))
+        console.print(_table(grid, lang))
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def _table(grid: Grid, lang: str) -> Table:
+    def cell(value: object) -> Text:
+        text = show(value, lang)
+        return Text(shorten(text, _LONGEST_LABEL) if isinstance(value, str) else text)
+
+    table = Table(box=_HEADER_RULE, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in grid.columns:
+        table.add_column(
+            cell(column.heading), justify="right" if column.style else "left", overflow="fold"
+        )
+    for row in grid.rows():
+        table.add_row(*map(cell, row))
+    return table

@@ -1,0 +1,102 @@
+"""Numbers and users' text as a reader sees them."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from discrim.i18n import Translatable, format_number
+
+UNDEFINED = "—"
+# Controls, marks that reorder text, and code points that XML or UTF-8 cannot hold.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-6, 1e10
+
+
+def plain(text: str) -> str:
+    """One line that cannot drive a terminal or break a document: controls are spelled out."""
+    return _UNSAFE.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut from the middle, since long names tend to differ at their ends."""
+    if len(text) <= most:
+        return text
+    tail = most // 3
+    return f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a kind of number is rounded. Calling a style attaches it to a value."""
+
+    decimals: int
+    significant: int = 0  # small values get more decimals, to keep this many digits
+    percent: bool = False
+    bounded: bool = False  # what would round to zero is written as below the last decimal
+    trimmed: bool = False  # no trailing zeros
+
+    def __call__(self, value: float | None, *, marked: bool = False) -> "Number":
+        return Number(math.nan if value is None else float(value), self, marked)
+
+    def decimals_for(self, value: float) -> int | None:
+        """None asks for scientific notation."""
+        size = abs(value)
+        if size >= _LARGEST_PLAIN or (self.significant and 0 < size < _SMALLEST_PLAIN):
+            return None
+        decimals = self.decimals
+        if self.significant and size:
+            decimals = max(decimals, self.significant - 1 - math.floor(math.log10(size)))
+        if self.trimmed:
+            digits = f"{size * 100 if self.percent else size:.{decimals}f}"
+            return len(digits.partition(".")[2].rstrip("0"))
+        # A share short of the whole must not read as 100%, nor a few cases as none.
+        while self.percent and 0 < size < 1 and round(100 * size, decimals) in (0, 100):
+            if decimals > self.decimals + 2:
+                return self.decimals
+            decimals += 1
+        return decimals
+
+    def text(self, value: float, lang: str) -> str:
+        if not math.isfinite(value):
+            return UNDEFINED
+        if self.bounded and value < (least := 10.0**-self.decimals):
+            return "< " + format_number(least, f".{self.decimals}f", lang)
+        decimals = self.decimals_for(value)
+        if decimals is None:
+            return format_number(value, f".{max(self.significant, 4) - 1}e", lang)
+        # Four digits stay ungrouped, as in a year or in F(6, 1234).
+        grouping = "," if abs(value) >= 10_000 else ""
+        return format_number(value, f"z{grouping}.{decimals}{'%' if self.percent else 'f'}", lang)
+
+
+COUNT = Style(1, trimmed=True)  # degrees of freedom too, which an approximation can make fractional
+PERCENT = Style(1, percent=True)
+FRACTION = Style(2, percent=True, trimmed=True)  # a share that the user chose
+STATISTIC = Style(2)
+RATIO = Style(3)
+P_VALUE = Style(3, bounded=True)
+MEASURE = Style(3, significant=3)
+COEFFICIENT = Style(4, significant=3)
+PRECISE = Style(0, significant=6, trimmed=True)
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+    style: Style
+    marked: bool = False  # stands out in a table
+
+    def text(self, lang: str) -> str:
+        return self.style.text(self.value, lang)
+
+
+def show(value: Any, lang: str) -> str:
+    """A message, a number or users' text, ready for any renderer to escape."""
+    if value is None:
+        return UNDEFINED
+    if isinstance(value, str):
+        return plain(value)
+    if isinstance(value, Number):
+        return value.text(lang)
+    return plain(value.text(lang) if isinstance(value, Translatable) else str(value))
