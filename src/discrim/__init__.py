@@ -1,5 +1,66 @@
-"""Discriminant analysis and logistic classification."""
+"""Discriminant analysis and logistic classification.
 
+Names load on first use, so that the command does not pay for scikit-learn, nor an estimator for
+the file readers.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from discrim.errors import DiscrimError
 from discrim.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from discrim.analysis import Analysis, analyze
+    from discrim.estimators.discriminant import (
+        DistanceDiscriminant,
+        FisherDiscriminant,
+        LinearDiscriminant,
+        QuadraticDiscriminant,
+    )
+    from discrim.estimators.logistic import LogisticClassifier
+    from discrim.estimators.selector import StepwiseSelector
+    from discrim.model import Model, load
+    from discrim.study import Study, compare
+
+_MODULES = {
+    "Analysis": "analysis",
+    "analyze": "analysis",
+    "DistanceDiscriminant": "estimators.discriminant",
+    "FisherDiscriminant": "estimators.discriminant",
+    "LinearDiscriminant": "estimators.discriminant",
+    "QuadraticDiscriminant": "estimators.discriminant",
+    "LogisticClassifier": "estimators.logistic",
+    "StepwiseSelector": "estimators.selector",
+    "Model": "model",
+    "load": "model",
+    "Study": "study",
+    "compare": "study",
+}
+
+__all__ = [
+    "Analysis",
+    "DiscrimError",
+    "DistanceDiscriminant",
+    "FisherDiscriminant",
+    "LinearDiscriminant",
+    "LogisticClassifier",
+    "Model",
+    "QuadraticDiscriminant",
+    "StepwiseSelector",
+    "Study",
+    "__version__",
+    "analyze",
+    "compare",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -167,6 +167,33 @@ class Reweighted:
         )
 
 
+class SharedPass:
+    """Several summaries for one reading of the cases, made when the first is asked for."""
+
+    def __init__(self, cases: Cases) -> None:
+        self.cases = cases
+        self._jobs: list[tuple[Callable[[Block], Any], Callable[[Any, Any], Any]]] = []
+        self._summaries: list[Any] = []
+
+    def add(
+        self, summarize: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Callable[[], Summary]:
+        position = len(self._jobs)
+        self._jobs.append((summarize, merge))
+        return lambda: self._run()[position]
+
+    def _run(self) -> list[Any]:
+        if jobs := self._jobs[len(self._summaries) :]:
+            self._summaries += self.cases.map_merge(
+                lambda block: [summarize(block) for summarize, _ in jobs],
+                lambda left, right: [
+                    merge(first, second)
+                    for (_, merge), first, second in zip(jobs, left, right, strict=True)
+                ],
+            )
+        return self._summaries
+
+
 def fill_rows(out: np.ndarray[Any, Any], x: Matrix, compute: Callable[[Floats], Any]) -> None:
     """Write `compute(block).T` into the block's rows of `out`, on all cores."""
 

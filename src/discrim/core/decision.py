@@ -36,6 +36,16 @@ class Decision:
         assert self.priors is not None
         return np.log(self.priors, out=np.full_like(self.priors, -np.inf), where=self.priors > 0)
 
+    @cached_property
+    def shifts(self) -> Floats | None:
+        """(..., g): what priors and costs add to the evidence, if that is all they do."""
+        if self.costs is None:
+            return self.log_priors
+        regrets = self.costs[:, ::-1].diagonal() - self.costs.diagonal()
+        if len(regrets) == 2 and (regrets > 0).all():
+            return np.asarray(self.log_priors + np.log(regrets))
+        return None
+
     def _below_best(self, evidence: Floats) -> Floats:
         scores = evidence + self.log_priors[..., None]
         scores -= scores.max(axis=-2, keepdims=True)
@@ -56,8 +66,9 @@ class Decision:
         """(..., g, m): scores whose largest marks the assigned group."""
         if self.priors is None:
             return evidence
-        if self.costs is None:
-            return evidence + self.log_priors[..., None]
+        if self.shifts is not None:
+            return evidence + self.shifts[..., None]
+        assert self.costs is not None
         return -self.costs.T @ self.posteriors(evidence)
 
     def assign(self, evidence: Floats) -> Ints:

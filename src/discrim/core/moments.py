@@ -142,13 +142,17 @@ def gather_moments(cases: Cases, form: Form) -> Moments:
         partial(block_moments, n_groups=cases.n_groups, form=form), merge_moments
     )
     if not (finite := np.isfinite(moments.within_diagonal)).all():
-        message = _(
-            "The variable '{variable}' holds NaN, infinity or a number too large to square. "
-            "Correct those values or leave their rows out.",
-            variable=VariableIndex(finite.argmin()),
-        )
-        raise DataError(message)
+        raise not_finite(int(finite.argmin()))
     return moments
+
+
+def not_finite(variable: int) -> DataError:
+    message = _(
+        "The variable '{variable}' holds NaN, infinity or a number too large to square. "
+        "Correct those values or leave their rows out.",
+        variable=VariableIndex(variable),
+    )
+    return DataError(message)
 
 
 @np.errstate(invalid="ignore", over="ignore")
@@ -201,6 +205,13 @@ def _separate_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats,
         np.matmul(z.T, z, out=scatter[group])
     scatter -= (counts[:, None] * remainders)[:, :, None] * remainders[:, None, :]
     return centres, remainders, scatter
+
+
+def group_squares(block: Block, origin: Floats, means: Floats) -> Floats:
+    """(g, p): the diagonals of the W_k, for when the matrices themselves are not kept."""
+    deviations = block.x - origin
+    deviations -= means[block.y]
+    return _group_summer(block, len(means))(np.square(deviations, out=deviations))
 
 
 def _is_row_major(x: Floats) -> bool:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from discrim.core.arrays import Floats
+from discrim.core.arrays import Floats, Ints
 from discrim.core.whitening import MatrixWhitening, Whitening
 
 # Up to this size of weights @ origin, folding the origin into the constants loses under 1e-12.
@@ -39,6 +39,11 @@ class LinearFunctions:
             values += self.offsets[..., None]
         return values
 
+    def subset(self, variables: Ints) -> "LinearFunctions":
+        """The same functions of fewer variables; the others must carry no weight."""
+        weights = self.weights.take(variables, axis=-1)
+        return LinearFunctions(self.origin[..., variables], weights, self.offsets)
+
 
 @dataclass(frozen=True)
 class SharedDistances:
@@ -71,6 +76,10 @@ class SharedDistances:
         squared += self._mean_lengths[..., None]
         return np.asarray(np.maximum(squared, 0, out=squared))
 
+    def subset(self, variables: Ints) -> "SharedDistances":
+        origin, means = self.origin[..., variables], self.means.take(variables, axis=-1)
+        return SharedDistances(origin, means, self.whitening.subset(variables))
+
     def rule(self, offsets: Floats) -> LinearFunctions:
         """`offsets - d^2 / 2`, less the quadratic term that the groups share."""
         weights = self.whitening.apply_transposed(self._whitened_means)
@@ -83,11 +92,11 @@ class SeparateDistances:
 
     origin: Floats  # (..., p)
     means: Floats  # (..., g, p), from the origin
-    whitening: MatrixWhitening  # (..., g, p, p)
+    whitening: MatrixWhitening  # (..., g, p, r)
 
     @cached_property
     def _maps(self) -> Floats:
-        """(..., g, p, p + 1): the last column subtracts the mean, inside the same product."""
+        """(..., g, r, p + 1): the last column subtracts the mean, inside the same product."""
         shifts = self.whitening.apply(self.means[..., None, :])
         return np.concatenate([self.whitening.matrix.mT, -shifts.mT], axis=-1)
 
@@ -97,11 +106,15 @@ class SeparateDistances:
         rows = np.ones((*batch, x.shape[-2], p + 1))
         np.subtract(x, self.origin[..., None, :], out=rows[..., :p])
         squared = np.empty((*batch, n_groups, x.shape[-2]))
-        z = np.empty((*batch, p, x.shape[-2]))
+        z = np.empty((*batch, self._maps.shape[-2], x.shape[-2]))
         for group in range(n_groups):
             np.matmul(self._maps[..., group, :, :], rows.mT, out=z)
             np.einsum("...pm,...pm->...m", z, z, out=squared[..., group, :])
         return squared
+
+    def subset(self, variables: Ints) -> "SeparateDistances":
+        origin, means = self.origin[..., variables], self.means.take(variables, axis=-1)
+        return SeparateDistances(origin, means, self.whitening.subset(variables))
 
     def rule(self, offsets: Floats) -> "QuadraticFunctions":
         return QuadraticFunctions(self, offsets)
@@ -119,6 +132,9 @@ class QuadraticFunctions:
         values *= -0.5
         values += self.offsets[..., None]
         return values
+
+    def subset(self, variables: Ints) -> "QuadraticFunctions":
+        return QuadraticFunctions(self.distances.subset(variables), self.offsets)
 
 
 Distances = SharedDistances | SeparateDistances

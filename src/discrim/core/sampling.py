@@ -26,6 +26,12 @@ class Sampler:
     rates: Floats
     seed: int
 
+    @classmethod
+    def of_about(cls, size: int, n_rows: int, counts: Floats, seed: int) -> "Sampler":
+        """Every row if they fit; otherwise small groups get more than their share."""
+        even_share = size / (4 * len(counts)) * counts.sum() / np.maximum(counts, 1)
+        return cls(np.minimum(np.maximum(size, even_share) / n_rows, 1.0), seed)
+
     def __call__(self, block: Block) -> Block:
         drawn = uniform_hash(block.row_array(), self.seed) < self.rates[block.y]
         return block.take(np.flatnonzero(drawn & (block.weight_array() > 0)))

@@ -32,7 +32,7 @@ def has_rare_level(x: Floats, term: Term, mean: Floats, total: Floats, fewer_tha
     rare = np.concatenate([first_level, counts], axis=-1) < fewer_than
     if not rare.any():
         return np.zeros((), dtype=bool)
-    level = x[..., term.span] @ np.arange(1.0, term.stop - term.start + 1)
+    level = np.nan_to_num(x[..., term.span] @ np.arange(1.0, term.stop - term.start + 1))
     shape = np.broadcast_shapes(rare.shape[:-1], level.shape[:-1])
     return np.take_along_axis(
         np.broadcast_to(rare, (*shape, rare.shape[-1])),
@@ -46,13 +46,15 @@ def neutralize_absent_levels(
 ) -> tuple[Floats, Bools]:
     """Give the training means to the indicators of levels that training did not see.
 
-    `x` is (..., m, p), the training `mean` (..., p) and its size `total` (...). Returns the rows,
-    copied only if one changes, and (..., m) which of them changed.
+    A test file's new levels arrive as NaN. `x` is (..., m, p), the training `mean` (..., p) and its
+    size `total` (...). Returns the rows, copied only if one changes, and (..., m) which changed.
     """
     changed = np.zeros(np.broadcast_shapes(x.shape[:-1], (*total.shape, 1)), dtype=bool)
     result = x
     for term in terms:
-        if term.categorical and (absent := has_rare_level(x, term, mean, total, 1)).any():
+        if not term.categorical:
+            continue
+        if (absent := np.isnan(x[..., term.start]) | has_rare_level(x, term, mean, total, 1)).any():
             if result is x:
                 result = np.array(np.broadcast_to(x, (*changed.shape, x.shape[-1])))
             np.copyto(result[..., term.span], mean[..., None, term.span], where=absent[..., None])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from discrim.core.arrays import Bools, Floats
+from discrim.core.arrays import Bools, Floats, Ints
 
 # The share of a variable's variance that the earlier ones must leave unexplained.
 TOLERANCE = 1e-8
@@ -28,6 +28,11 @@ class MatrixWhitening:
     def apply_transposed(self, vectors: Floats) -> Floats:
         """Directions among whitened vectors, as coefficients of the variables."""
         return vectors @ self.matrix.mT
+
+    def subset(self, variables: Ints) -> "MatrixWhitening":
+        matrix = self.matrix.take(variables, axis=-2)
+        used = matrix.any(axis=tuple(range(matrix.ndim - 1)))
+        return MatrixWhitening(matrix.compress(used, axis=-1))
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,10 @@ class LowRankWhitening:
 
     def apply_transposed(self, vectors: Floats) -> Floats:
         return self._mix(vectors) * self.scale[..., None, :]
+
+    def subset(self, variables: Ints) -> "LowRankWhitening":
+        basis = self.basis.take(variables, axis=-1)
+        return LowRankWhitening(self.scale[..., variables], basis, self.gains)
 
 
 Whitening = MatrixWhitening | LowRankWhitening

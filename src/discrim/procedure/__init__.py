@@ -1,0 +1,1 @@
+"""Select, fit, validate: the one sequence that analyses, folds and estimators run."""

@@ -1,0 +1,161 @@
+"""From a fit to the model and all the tables, in as few passes over the cases as possible."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from discrim.analysis.assumption_tables import (
+    add_box_m,
+    add_least_typical,
+    add_normality,
+    gather_least_typical,
+)
+from discrim.analysis.context import Context
+from discrim.analysis.descriptive_tables import (
+    add_descriptive_tables,
+    add_stepwise_tables,
+    gather_squares,
+)
+from discrim.analysis.discriminant_tables import add_discriminant_tables
+from discrim.analysis.validation_tables import add_rule_comparison, add_validation_tables
+from discrim.core.arrays import Ints
+from discrim.core.cases import Block, Cases, SharedPass, join_blocks
+from discrim.core.rules import Distances, LinearFunctions
+from discrim.core.sampling import Sampler
+from discrim.core.tally import Judge, Tally
+from discrim.model import Model
+from discrim.model.scoring import Scoring
+from discrim.options.method import Method
+from discrim.procedure.fitting import Fitted, Recipe, fit
+from discrim.procedure.validation import k_fold, leave_one_out, on_test_cases, resubstitute
+
+_SAMPLE_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Validation:
+    folds: int | None  # None: leave-one-out
+    seed: int
+    test: Cases | None
+
+    @property
+    def internal(self) -> str:
+        return "loo" if self.folds is None else "kfold"
+
+    @property
+    def headline(self) -> str:
+        return self.internal if self.test is None else "test"
+
+    def start(
+        self, name: str, shared: SharedPass, fitted: Fitted, recipe: Recipe, judge: Judge
+    ) -> Callable[[], Tally]:
+        if name == "training":
+            return resubstitute(shared, fitted.rule, judge)
+        if name == "test" and self.test is not None:
+            return on_test_cases(self.test, fitted, recipe, judge.decision)
+        if self.folds is None:
+            return leave_one_out(shared, fitted, recipe, judge)
+        return k_fold(shared, fitted, recipe, judge, self.folds, self.seed)
+
+
+def add_tables(context: Context, validation: Validation) -> Block:
+    """Fill the context's tables, and return the sample of cases to plot."""
+    cases, fitted, recipe = context.cases, context.fitted, context.recipe
+    shared = SharedPass(cases)
+    judge = Judge.of(cases, context.counts, context.decision)
+    names = dict.fromkeys(["training", validation.internal, validation.headline])
+    pending = {name: validation.start(name, shared, fitted, recipe, judge) for name in names}
+    rival = None
+    if add_box_m(context) and (other := _rival_recipe(recipe)):
+        rival = validation.start(
+            validation.headline,
+            shared,
+            fit(cases, fitted.moments, other),
+            other,
+            replace(judge, ranks=False),
+        )
+    squares = gather_squares(shared, fitted.moments)
+    sampler = Sampler.of_about(_SAMPLE_ROWS, cases.n_rows, context.counts, validation.seed)
+    sampled: Callable[[], list[Block]] = shared.add(lambda block: [sampler(block)], operator.add)
+    if (mahalanobis := _mahalanobis(context)) is not None:
+        add_least_typical(context, gather_least_typical(shared, context, mahalanobis)())
+
+    sample = join_blocks(sampled())
+    add_descriptive_tables(context, squares())
+    add_stepwise_tables(context)
+    add_normality(context, sample, validation.seed)
+    add_discriminant_tables(context)
+    tallies = {name: tally() for name, tally in pending.items()}
+    add_validation_tables(context, tallies)
+    if rival is not None and other is not None:
+        both = {recipe.method.name: tallies[validation.headline], other.method.name: rival()}
+        add_rule_comparison(context, validation.headline, dict(sorted(both.items())))
+    if fitted.logistic is not None:
+        from discrim.analysis.logistic_tables import logistic_tables
+
+        tables, notes = logistic_tables(cases, fitted.logistic, context.schema, recipe.reference)
+        context.tables.update(tables)
+        context.notes.extend(notes)
+
+    weights = sample.weights
+    if (sampler.rates < 1).any():
+        weights = sample.weight_array() / sampler.rates[sample.y]
+    return Block(sample.x[:, _model_variables(context)], sample.y, weights, sample.rows)
+
+
+def _rival_recipe(recipe: Recipe) -> Recipe | None:
+    """The quadratic rule for the linear one, and the other way round."""
+    rivals = {"linear": Method("quadratic", "separate"), "quadratic": Method()}
+    if (rival := rivals.get(recipe.method.name)) is None:
+        return None
+    return replace(recipe, method=replace(rival, shrinkage=recipe.method.shrinkage))
+
+
+def _mahalanobis(context: Context) -> Distances | None:
+    """The metric of typicality. With more variables than cases it would mean nothing."""
+    if context.fitted.moments.form == "factored":
+        return None
+    own = context.fitted.gaussian
+    source = own if own and own.method.covariance != "identity" else context.plain
+    return None if source is None else source.metric
+
+
+def _model_terms(context: Context) -> Ints:
+    """A model asks new cases only for the columns that it uses."""
+    starts = [term.start for term in context.schema.terms]
+    return np.flatnonzero(np.logical_or.reduceat(context.fitted.kept, starts))
+
+
+def _model_variables(context: Context) -> Ints:
+    sizes = [term.stop - term.start for term in context.schema.terms]
+    return np.flatnonzero(np.isin(np.arange(len(sizes)), _model_terms(context)).repeat(sizes))
+
+
+def build_model(context: Context, inputs: tuple[Path, ...]) -> Model:
+    schema, fitted, method = context.schema, context.fitted, context.recipe.method
+    variables = _model_variables(context)
+    metric = _mahalanobis(context)
+    mahalanobis = None if metric is None else metric.subset(variables)
+    rule, distances = fitted.rule.subset(variables), None
+    if not isinstance(rule, LinearFunctions):
+        mahalanobis = rule.distances
+    if fitted.gaussian is not None and not method.has_probabilities:
+        own = fitted.gaussian.distances
+        distances = mahalanobis if own is metric else own.subset(variables)
+    projection = None
+    if context.canonical is not None:
+        scores, kept = context.canonical.scores, fitted.kept[variables]
+        weights = np.zeros((len(scores.weights), len(variables)))
+        weights[:, kept] = scores.weights
+        used = slice(method.functions)
+        origin = fitted.moments.grand_mean[variables]
+        origin[kept] = scores.origin
+        projection = LinearFunctions(origin, weights[used], scores.offsets[used])
+    scoring = Scoring(
+        schema.groups, rule, context.decision, distances, projection, mahalanobis, len(context.kept)
+    )
+    columns = [schema.columns[term] for term in _model_terms(context)]
+    return Model(schema.subset(columns), method.name, scoring, inputs)

@@ -1,0 +1,194 @@
+"""The classifiers that need only moments, and so can learn in parts."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+
+from discrim.core.arrays import Floats
+from discrim.core.canonical import Canonical
+from discrim.core.cases import ArrayCases
+from discrim.core.moments import Moments, merge_moments
+from discrim.errors import DataError, FitError
+from discrim.estimators.base import BayesClassifier, Classifier, LinearCoefficients
+from discrim.estimators.inputs import as_cases, counted_rows
+from discrim.i18n import _
+from discrim.options.method import Method
+from discrim.options.values import whole_number
+from discrim.procedure.fitting import Fitted, Recipe, check_functions
+
+
+class _Incremental(Classifier):
+    _moments: Moments | None = None
+    _rows = 0
+    _obstacle: FitError | None = None
+
+    def _learn(self, cases: ArrayCases, recipe: Recipe) -> None:
+        self._moments, self._rows, self._obstacle = None, 0, None
+        self._absorb(cases, recipe)
+
+    def _absorb(self, cases: ArrayCases, recipe: Recipe) -> None:
+        moments = self._gather(cases, recipe)
+        if self._moments is not None:
+            moments = merge_moments(self._moments, moments)
+        self._moments, self._rows, self._fitted = moments, self._rows + counted_rows(cases), None
+        shortfall = self._rows / float(moments.total_count)
+        self._adopt(None, moments.scaled(shortfall) if shortfall > 1 else moments, recipe)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add cases. The result equals one `fit` on all the cases so far.
+
+        `classes` lists every label; the first call needs it unless its y has them all. While the
+        cases are too few for a rule, this succeeds and predicting raises.
+        """
+        first = self._moments is None
+        known = None if classes is None else np.unique(classes)
+        if not first:
+            if known is not None and not np.array_equal(known, self.classes_):
+                raise DataError(_("`classes` differs from that of the first call to partial_fit."))
+            known = self.classes_
+        recipe = Recipe(self._method())
+        cases, self.classes_ = as_cases(self, X, y, sample_weight, known, reset=first)
+        try:
+            self._absorb(cases, recipe)
+        except FitError as error:
+            self._obstacle = error.with_traceback(None)
+        return self
+
+    @property
+    def _fit(self) -> Fitted:
+        if self._fitted is None and self._obstacle is not None:
+            raise NotFittedError(str(self._obstacle))
+        return super()._fit
+
+
+class _Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Incremental):  # type: ignore[misc]
+    functions: int | None
+
+    def _learn(self, cases: ArrayCases, recipe: Recipe) -> None:
+        super()._learn(cases, recipe)
+        if self.functions is not None:
+            check_functions(self._fit, whole_number("functions", self.functions, 1, 1000))
+
+    @property
+    def _canonical(self) -> Canonical:
+        assert self._fit.gaussian is not None
+        return self._fit.gaussian.canonical
+
+    @property
+    def _n_features_out(self) -> int:
+        available = min(int(self._fit.kept.sum()), len(self.classes_) - 1)
+        return min(self.functions or available, available)
+
+    @property
+    def scalings_(self) -> Floats:
+        """(n_features, n_functions): the raw canonical coefficients."""
+        return self._canonical.raw[: self._n_features_out].T
+
+    @property
+    def explained_variance_ratio_(self) -> Floats:
+        """Each function's share of all the eigenvalues."""
+        eigenvalues = self._canonical.eigenvalues
+        return np.asarray(eigenvalues[: self._n_features_out] / (eigenvalues.sum() or 1.0))
+
+    def transform(self, X: Any) -> Floats:
+        """Canonical scores, with a grand mean of 0 and a pooled within-group variance of 1."""
+        count = self._n_features_out
+        return self._apply(X, self._canonical.scores, lambda scores: scores[:count], (count,))
+
+
+class LinearDiscriminant(_Projecting, LinearCoefficients):
+    """The Bayes rule for normal groups with one covariance.
+
+    priors: "proportional" (the default), "equal", a dict by class, or a list in sorted order.
+    costs: a dict by (actual, predicted); other errors cost 1.
+    shrinkage: 0 to 1, or "auto": how far correlations are pulled toward zero.
+    functions: how many canonical scores `transform` gives. It does not change predictions.
+    """
+
+    def __init__(
+        self,
+        *,
+        priors: Any = None,
+        costs: Any = None,
+        shrinkage: float | str | None = None,
+        functions: int | None = None,
+    ) -> None:
+        self.priors = priors
+        self.costs = costs
+        self.shrinkage = shrinkage
+        self.functions = functions
+
+    def _method(self) -> Method:
+        return Method.parse("linear", shrinkage=self.shrinkage)
+
+
+class QuadraticDiscriminant(_Incremental, BayesClassifier):
+    """The Bayes rule for normal groups, each with its own covariance.
+
+    priors, costs, shrinkage: as for `LinearDiscriminant`.
+    pooling: 0 to 1: how far each covariance is pulled toward the pooled one.
+    """
+
+    def __init__(
+        self,
+        *,
+        priors: Any = None,
+        costs: Any = None,
+        shrinkage: float | str | None = None,
+        pooling: float | None = None,
+    ) -> None:
+        self.priors = priors
+        self.costs = costs
+        self.shrinkage = shrinkage
+        self.pooling = pooling
+
+    def _method(self) -> Method:
+        return Method.parse("quadratic", shrinkage=self.shrinkage, pooling=self.pooling)
+
+
+class FisherDiscriminant(_Projecting):
+    """The nearest centroid on the first canonical `functions` (default: all).
+
+    covariance: "pooled", or "average" for the unweighted mean of the groups' covariances.
+    """
+
+    def __init__(
+        self,
+        *,
+        functions: int | None = None,
+        covariance: str = "pooled",
+        shrinkage: float | str | None = None,
+    ) -> None:
+        self.functions = functions
+        self.covariance = covariance
+        self.shrinkage = shrinkage
+
+    def _method(self) -> Method:
+        return Method.parse(
+            "fisher", functions=self.functions, covariance=self.covariance, shrinkage=self.shrinkage
+        )
+
+
+class DistanceDiscriminant(_Incremental):
+    """The nearest mean.
+
+    covariance: "separate" or "pooled" for Mahalanobis distance, "identity" for Euclidean.
+    """
+
+    def __init__(
+        self,
+        *,
+        covariance: str = "separate",
+        shrinkage: float | str | None = None,
+        pooling: float | None = None,
+    ) -> None:
+        self.covariance = covariance
+        self.shrinkage = shrinkage
+        self.pooling = pooling
+
+    def _method(self) -> Method:
+        return Method.parse(
+            "distance", covariance=self.covariance, shrinkage=self.shrinkage, pooling=self.pooling
+        )

@@ -1,0 +1,81 @@
+"""Stepwise selection as a step of a pipeline."""
+
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from discrim.core.arrays import Bools
+from discrim.core.moments import gather_moments
+from discrim.core.terms import numeric_terms
+from discrim.errors import naming
+from discrim.estimators.inputs import as_cases, at_least_one_each, variable_names
+from discrim.options.method import Method, Stepwise
+from discrim.options.values import as_list
+from discrim.procedure.fitting import Recipe, select_variables
+
+
+class StepwiseSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Select features by Wilks' lambda or, with method="logistic", by likelihood ratio.
+
+    stepwise: "both", "forward" or "backward".
+    p_enter, p_remove: 0.05 and 0.10 by default. Or give f_enter and f_remove.
+    keep: names or positions of features that stay in.
+
+    After `fit`, `support_` marks the chosen features and `steps_` lists each step's `action`,
+    `term` (the feature's position), `statistic`, `p` and `wilks`.
+    """
+
+    def __init__(
+        self,
+        *,
+        stepwise: str = "both",
+        method: str = "linear",
+        f_enter: float | None = None,
+        f_remove: float | None = None,
+        p_enter: float | None = None,
+        p_remove: float | None = None,
+        keep: Any = None,
+    ) -> None:
+        self.stepwise = stepwise
+        self.method = method
+        self.f_enter = f_enter
+        self.f_remove = f_remove
+        self.p_enter = p_enter
+        self.p_remove = p_remove
+        self.keep = keep
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        # Every Gaussian rule selects alike, so the groups' own scatter is never needed.
+        method = Method(Method.parse(self.method).name)
+        cases, classes = as_cases(self, X, y, sample_weight, None, reset=True)
+        cases = at_least_one_each(cases)
+        names = [str(name) for name in variable_names(self)]
+        by_position = dict(enumerate(names))
+        options = Stepwise.parse(
+            self.stepwise or "both",
+            method=method.name,
+            f_enter=self.f_enter,
+            f_remove=self.f_remove,
+            p_enter=self.p_enter,
+            p_remove=self.p_remove,
+            keep=[by_position.get(feature, feature) for feature in as_list(self.keep)],
+        )
+        recipe = Recipe.resolve(method, options, numeric_terms(len(names)), names, ())
+        with naming(names, classes):
+            form = recipe.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+            selection = select_variables(cases, gather_moments(cases, form), recipe)
+        assert selection is not None
+        self.support_, self.steps_ = selection.variables, selection.steps
+        return self
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,102 @@
+"""The model that users hold."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from discrim.core.decision import Decision
+from discrim.core.rules import LinearFunctions, Rule
+from discrim.data import (
+    Schema,
+    ScoredCounts,
+    check_scored_path,
+    connect,
+    like_input,
+    open_table,
+    score_frame,
+    write_scored,
+)
+from discrim.files import PathLike, atomic_path, check_outputs
+from discrim.i18n import LANGUAGES
+from discrim.model.file import model_text, read_model
+from discrim.model.scoring import Scoring
+from discrim.options.table import Reading
+from discrim.options.values import choice
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """Classifies new cases. Get one from `analysis.model` or `discrim.load`."""
+
+    schema: Schema
+    method: str
+    scoring: Scoring
+    inputs: tuple[Path, ...] = ()  # files that no output may replace
+
+    def __repr__(self) -> str:
+        return f"Model({self.method!r}, groups={self.groups}, columns={self.schema.columns})"
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return self.schema.groups
+
+    @property
+    def rule(self) -> Rule:
+        return self.scoring.rule
+
+    @property
+    def decision(self) -> Decision:
+        return self.scoring.decision
+
+    @property
+    def projection(self) -> LinearFunctions | None:
+        return self.scoring.projection
+
+    def predict(
+        self, data: Any, *, lang: str = "en", scheduler: str | None = None, **reading: Any
+    ) -> Any:
+        """A frame of the added columns, with one row for each row of `data`.
+
+        `data` is a path or a frame, and its columns are matched by name. A row that cannot be
+        scored has no `predicted` and a `note`. `reading` takes `sheet`, `encoding`, `separator`,
+        `decimal` and `header_row`.
+        """
+        choice("lang", lang, LANGUAGES)
+        with connect(scheduler) as cluster:
+            table = open_table(
+                data, Reading.parse(**reading), wanted=self.schema.columns, cluster=cluster
+            )
+            frame = score_frame(table, self.schema, self.scoring, lang)
+        return like_input(frame, data, keep_index=True)
+
+    def write_scores(
+        self,
+        data: Any,
+        out: PathLike,
+        *,
+        lang: str = "en",
+        scheduler: str | None = None,
+        **reading: Any,
+    ) -> ScoredCounts:
+        """Write `data` with the added columns to a CSV, xlsx or Parquet file, of any size."""
+        choice("lang", lang, LANGUAGES)
+        check_scored_path(out)
+        with connect(scheduler) as cluster:
+            table = open_table(
+                data, Reading.parse(**reading), wanted=self.schema.columns, cluster=cluster
+            )
+            check_outputs([out], [*self.inputs, *table.paths])
+            return write_scored(table, self.schema, self.scoring, out, lang)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, which `discrim.load` reads back to identical scores."""
+        check_outputs([path], self.inputs)
+        with atomic_path(path) as draft:
+            draft.write_text(model_text(self.schema, self.method, self.scoring), encoding="utf-8")
+
+
+def load(path: PathLike) -> Model:
+    """Read a model that `Model.save` or `discrim analyze --save` wrote."""
+    source = Path(path).expanduser()
+    return Model(*read_model(source, os.fspath(path)), inputs=(source.resolve(),))

@@ -1,0 +1,51 @@
+"""The numbers of a model, and the columns that they add to a case."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from discrim.core.arrays import Floats
+from discrim.core.cases import row_slices
+from discrim.core.decision import Decision
+from discrim.core.rules import Distances, LinearFunctions, Rule
+from discrim.core.tails import chi2_tail
+from discrim.core.threads import parallel_map
+
+
+@dataclass(frozen=True)
+class Scoring:
+    groups: tuple[str, ...]
+    rule: Rule
+    decision: Decision
+    distances: Distances | None  # what a rule with no probabilities compares
+    projection: LinearFunctions | None  # to the canonical scores
+    mahalanobis: Distances | None  # for typicality
+    rank: int  # the variables that count: typicality's degrees of freedom
+
+    def __call__(self, x: Floats) -> dict[str, NDArray[Any]]:
+        """The added columns for encoded rows; `predicted` holds group codes."""
+        parts = row_slices(len(x), max(x.shape[1], len(self.groups))) or [slice(0)]
+        scored = list(parallel_map(lambda part: self._score(x[part]), parts))
+        return {name: np.concatenate([part[name] for part in scored]) for name in scored[0]}
+
+    def _score(self, x: Floats) -> dict[str, NDArray[Any]]:
+        # BLAS rounds differently by memory order, and a case must score the same from any file.
+        x = np.ascontiguousarray(x)
+        evidence = self.rule(x)
+        predicted = self.decision.assign(evidence)
+        columns: dict[str, NDArray[Any]] = {"predicted": predicted}
+        if self.distances is None:
+            prefix, values = "p", self.decision.posteriors(evidence)
+        else:
+            prefix, values = "d2", self.distances(x)
+        columns |= {f"{prefix}_{name}": row for name, row in zip(self.groups, values, strict=True)}
+        if self.projection is not None:
+            columns |= {f"score_{k}": row for k, row in enumerate(self.projection(x), start=1)}
+        if self.mahalanobis is None:
+            columns["typicality"] = np.full(len(x), np.nan)
+        else:
+            squared = values if self.mahalanobis is self.distances else self.mahalanobis(x)
+            columns["typicality"] = chi2_tail(squared[predicted, np.arange(len(x))], self.rank)
+        return columns
