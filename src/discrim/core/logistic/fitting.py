@@ -1,0 +1,196 @@
+"""Fit one sample, or the nested samples of a study."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from discrim.core.arrays import Bools, Floats, Ints
+from discrim.core.cases import ArrayCases, Block, Cases
+from discrim.core.logistic.certificates import from_pure_levels
+from discrim.core.logistic.estimates import firth_estimate, maximum_likelihood
+from discrim.core.logistic.newton import Maximum
+from discrim.core.logistic.problem import Problem, can_hold, prefix_problem, single_problem
+from discrim.core.logistic.separation import Separation, separating_direction
+from discrim.core.moments import Moments
+from discrim.core.rules import LinearFunctions
+from discrim.core.threads import single_threaded_blas
+from discrim.errors import FitError
+from discrim.i18n import _
+
+# The information matrix then takes 200 MB, and a fit holds a few.
+MOST_COEFFICIENTS = 5000
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    rule: LinearFunctions  # evidence: the log odds, less the log of the group's share
+    firth: bool
+    separation: Separation | None
+    moments: Moments
+    kept: Bools
+
+
+@dataclass(frozen=True)
+class LogisticBatch:
+    """Where `failed`, the rule gives no evidence."""
+
+    rule: LinearFunctions
+    failed: Bools
+    firth: Bools
+
+
+def check_size(moments: Moments, n_variables: int) -> None:
+    coefficients = (int(moments.groups_present) - 1) * (n_variables + 1)
+    if coefficients > MOST_COEFFICIENTS:
+        message = _(
+            "This logistic model would have {coefficients:,} coefficients; the limit is "
+            "{limit:,}. Use fewer variables or groups, or the linear method.",
+            coefficients=coefficients,
+            limit=MOST_COEFFICIENTS,
+        )
+        raise FitError(message)
+
+
+def not_converged() -> FitError:
+    message = _(
+        "The logistic fit did not converge. Look for variables that nearly repeat each other and "
+        "for wild values, such as codes for missing answers (--missing), or use the linear method."
+    )
+    return FitError(message)
+
+
+def fit_logistic(
+    cases: Cases,
+    moments: Moments,
+    kept: Bools,
+    *,
+    firth: bool = False,
+    start: LogisticFit | None = None,
+) -> LogisticFit:
+    """Maximum likelihood; Firth's estimate if asked for, or if the groups are separated.
+
+    `start`, a fit to similar cases, saves time and changes nothing else.
+    """
+    check_size(moments, int(kept.sum()))
+    with single_threaded_blas():
+        problem = single_problem(cases, moments, kept)
+        near = start is not None and bool(start.moments.counts[problem.frame.groups].all())
+        if start is not None and near:
+            guess = problem.coefficients(start.rule)
+        else:
+            guess = problem.discriminant_coefficients(moments)
+        fit = _estimate(problem, moments, guess, near, firth, lambda _: cases)
+    if not fit.converged[0]:
+        raise not_converged()
+    separation = Separation.along(problem, fit.escape[0]) if fit.separated[0] else None
+    rule = problem.rule(fit.beta, moments)
+    single = LinearFunctions(rule.origin[0], rule.weights[0], rule.offsets[0])
+    return LogisticFit(single, firth or separation is not None, separation, moments, kept)
+
+
+def _estimate(
+    problem: Problem,
+    moments: Moments,
+    guess: Floats,
+    near: bool,
+    firth: bool,
+    cases_of: Callable[[int], Cases],
+) -> Maximum:
+    fit = Maximum.unknown(guess.shape)
+    fit.escape[:] = from_pure_levels(problem, moments)
+    if (unknown := ~fit.separated).any():
+        fit[unknown] = maximum_likelihood(problem[unknown], guess[unknown], near=near)
+    for index in np.flatnonzero(~fit.converged & ~fit.separated).tolist():
+        fit.escape[index] = separating_direction(cases_of(index), problem[index : index + 1])[0]
+    if (penalised := fit.separated | firth).any():
+        estimate = firth_estimate(problem[penalised])
+        fit.beta[penalised], fit.converged[penalised] = estimate.beta, estimate.converged
+    return fit
+
+
+def fit_logistic_prefixes(
+    x: Floats,
+    y: Ints,
+    weights: Floats | None,
+    sizes: Ints,
+    moments: Moments,
+    kept: Bools,
+    *,
+    firth: bool = False,
+    skip: Bools | None = None,
+) -> LogisticBatch:
+    """Fit i is `fit_logistic` on the first `sizes[i]` rows, with `moments[i]` and `kept[i]`.
+
+    The sizes do not decrease. Fits marked in `skip` are not attempted. It never raises.
+    """
+    f, g, p = moments.means.shape
+    result = LogisticBatch(
+        LinearFunctions(np.zeros((f, p)), np.zeros((f, g, p)), np.zeros((f, g))),
+        np.ones(f, dtype=bool),
+        np.zeros(f, dtype=bool),
+    )
+    prefixes = _Prefixes(Block(x, y, weights, range(len(y))), sizes, moments, kept, firth, result)
+    wanted = (moments.groups_present > 1) & (True if skip is None else ~skip)
+    together = wanted & (moments.groups_present == g) & ((g - 1) * (p + 1) <= MOST_COEFFICIENTS)
+    together &= [can_hold(size, p) for size in sizes.tolist()]
+    with single_threaded_blas():
+        if together.any():
+            prefixes.fit_together(np.flatnonzero(together))
+        prefixes.fit_each(np.flatnonzero(wanted & ~together))
+    return result
+
+
+@dataclass(frozen=True)
+class _Prefixes:
+    block: Block
+    sizes: Ints
+    moments: Moments
+    kept: Bools
+    firth: bool
+    result: LogisticBatch
+
+    def _cases(self, fit: int) -> Cases:
+        block, rows = self.block, slice(self.sizes[fit])
+        weights = None if block.weights is None else block.weights[rows]
+        return ArrayCases(block.x[rows], block.y[rows], self.moments.counts.shape[-1], weights)
+
+    def _store(self, fits: Ints | int, rule: LinearFunctions, firth: Bools | bool) -> None:
+        result = self.result
+        result.rule.origin[fits], result.rule.weights[fits] = rule.origin, rule.weights
+        result.rule.offsets[fits], result.firth[fits] = rule.offsets, firth
+        result.failed[fits] = False
+
+    def fit_together(self, fits: Ints) -> None:
+        moments = _take(self.moments, fits)
+        whole = prefix_problem(self.block, self.sizes[fits], moments, self.kept[fits])
+        previous: Floats | None = None
+        for batch in whole.batches():
+            problem, members = whole[batch], fits[batch]
+            if previous is None:
+                guess = problem.discriminant_coefficients(moments[batch])
+            else:
+                guess = previous * problem.free
+            cases = [self._cases(fit) for fit in members.tolist()]
+            near = previous is not None
+            fit = _estimate(problem, moments[batch], guess, near, self.firth, cases.__getitem__)
+            if (done := fit.converged).any():
+                rule = problem[done].rule(fit.beta[done], moments)
+                self._store(members[done], rule, fit.separated[done] | self.firth)
+                previous = fit.beta[done][-1]
+
+    def fit_each(self, fits: Ints) -> None:
+        start = None
+        for fit in fits.tolist():
+            cases, moments, kept = self._cases(fit), self.moments[fit], self.kept[fit]
+            try:
+                start = fit_logistic(cases, moments, kept, firth=self.firth, start=start)
+            except FitError:
+                continue
+            self._store(fit, start.rule, start.firth)
+
+
+def _take(moments: Moments, fits: Ints) -> Moments:
+    parts = moments.counts, moments.origin, moments.means, moments.scatter
+    counts, origin, means, scatter = (part[fits] for part in parts)
+    return Moments(counts, origin, means, scatter, moments.form)
