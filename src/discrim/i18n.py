@@ -13,6 +13,9 @@ from typing import Any, Literal, Protocol, get_args, runtime_checkable
 Language = Literal["en", "ru", "zh"]
 LANGUAGES: tuple[Language, ...] = get_args(Language)
 
+# As documents declare their language.
+LANGUAGE_TAGS = {"en": "en-US", "ru": "ru-RU", "zh": "zh-CN"}
+
 # Decimal mark and thousands separator.
 _NUMBER_MARKS = {"ru": str.maketrans({".": ",", ",": "\N{NO-BREAK SPACE}"})}
 _LIST_SEPARATORS = {"zh": "、"}
@@ -61,7 +64,12 @@ def _n(singular: str, plural: str, /, *, count: int, **values: Any) -> Message:
 
 def format_number(value: Any, spec: str, lang: str) -> str:
     """`format(value, spec)` with the language's decimal mark and thousands separator."""
-    return format(value, spec).translate(_NUMBER_MARKS.get(lang, {}))
+    return with_marks(format(value, spec), lang)
+
+
+def with_marks(number: str, lang: str) -> str:
+    """A number that is written in English, in the language's marks."""
+    return number.translate(_NUMBER_MARKS.get(lang, {}))
 
 
 class _Formatter(string.Formatter):

@@ -19,7 +19,7 @@ _KEYWORDS = (
 )
 
 
-def given_options(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _given_options(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords that shaped the results."""
     options = {
         keyword: value
@@ -34,12 +34,18 @@ def given_options(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     return options
 
 
+def _tested_on_frame(settings: Mapping[str, Any]) -> bool:
+    return settings.get("validation") == "test" and not settings.get("test")
+
+
 def command(kind: str, settings: Mapping[str, Any], lang: str = "en") -> str:
     """Quoted for this system's shell. FILE stands for data that came as a frame."""
     data = settings.get("data") or "FILE"
     words = ["discrim", _VERBS[kind], f"./{data}" if data.startswith("-") else data]
-    for keyword, value in given_options(kind, settings).items():
+    for keyword, value in _given_options(kind, settings).items():
         words += _option_words(keyword, value)
+    if _tested_on_frame(settings):
+        words += ["--test", "TEST_FILE"]
     if lang != "en":
         words += ["--lang", lang]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
@@ -72,11 +78,13 @@ def _word(value: Any) -> str:
 
 def python_call(kind: str, settings: Mapping[str, Any], lang: str = "en") -> str:
     """`data` stands for data that came as a frame."""
-    options = given_options(kind, settings)
+    options = _given_options(kind, settings)
     if "costs" in options:
         options["costs"] = {(actual, predicted): v for actual, predicted, v in options["costs"]}
     if lang != "en":
         options["lang"] = lang
     data = repr(settings["data"]) if settings.get("data") else "data"
     arguments = [data, *(f"{keyword}={value!r}" for keyword, value in options.items())]
+    if _tested_on_frame(settings):
+        arguments.append("test=test_data")
     return f"discrim.{_VERBS[kind]}({', '.join(arguments)})"

@@ -11,7 +11,7 @@ from rich.text import Text
 from discrim.report.content import overview
 from discrim.report.document import Grid, Overview, paragraph
 from discrim.report.results import Results
-from discrim.report.text import plain, shorten, show
+from discrim.report.text import columns_taken, plain, shorten, show, wrap
 
 __all__ = ["plain", "print_summary", "summary_text"]
 
@@ -45,13 +45,13 @@ def _render(content: Overview, lang: str, width: int, *, bold: bool) -> str:
     )
     console.print(Text(show(content.title, lang), "bold"))
     console.print(Text(show(content.subtitle, lang)), end="\n\n")
-    findings = Table.grid(padding=(0, 2))
-    findings.add_column(style="bold", no_wrap=True)
-    findings.add_column(overflow="fold")
-    for finding in content.findings:
-        if sentences := [*finding.lead, *finding.cautions]:
-            findings.add_row(Text(show(finding.topic, lang)), Text(paragraph(sentences, lang)))
-    console.print(findings)
+    shown = [finding for finding in content.findings if finding.lead or finding.cautions]
+    indent = max(columns_taken(show(finding.topic, lang)) for finding in shown) + 2
+    for finding in shown:
+        topic = Text(show(finding.topic, lang), "bold")
+        for line in wrap(paragraph([*finding.lead, *finding.cautions], lang), width - indent):
+            console.print(Text.assemble(topic, " " * (indent - topic.cell_len), line))
+            topic = Text()
     if grid := content.key_table:
         console.print()
         console.print(Text(show(grid.title, lang), "bold"))

@@ -5,11 +5,16 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from rich.cells import cell_len
+
 from discrim.i18n import Translatable, format_number
 
 UNDEFINED = "—"
 # Controls, marks that reorder text, and code points that XML or UTF-8 cannot hold.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_WORD = re.compile(
+    r"[（“]*(?:[\u4e00-\u9fff]|[^ \u4e00-\u9fff（“，。、；：）”]+|.)[，。、；：）”]* *"
+)
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-6, 1e10
 
 
@@ -18,12 +23,29 @@ def plain(text: str) -> str:
     return _UNSAFE.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
 
 
+def columns_taken(text: str) -> int:
+    """The width in letters, where a Chinese character counts as two."""
+    return len(text) if text.isascii() else cell_len(text)
+
+
 def shorten(text: str, most: int) -> str:
-    """Cut from the middle, since long names tend to differ at their ends."""
-    if len(text) <= most:
+    """Cut from the middle to about `most` columns, since long names tend to differ at the end."""
+    width = columns_taken(text)
+    if width <= most:
         return text
-    tail = most // 3
-    return f"{text[: most - tail - 1]}…{text[-tail:]}"
+    letters = max(most * len(text) // width, 3)
+    tail = letters // 3
+    return f"{text[: letters - tail - 1]}…{text[-tail:]}"
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Break at spaces and between Chinese characters, but never next to their punctuation."""
+    lines = [""]
+    for word in _WORD.findall(text):
+        if lines[-1] and columns_taken(lines[-1] + word.rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ _MOST_GROUPS_LISTED = 4
 _MOST_TERMINAL_COLUMNS = 6
 _MOST_TERMINAL_ROWS = 12
 _FEW_CASES = 20
-_DEFAULT_FOLDS = 10
 
 
 def accuracy_finding(facts: Facts) -> Finding:
@@ -35,7 +34,7 @@ def _headline(facts: Facts) -> Message:
         return _(
             "{accuracy} of cases are classified correctly in {folds}-fold cross-validation, "
             "against {baseline} from always choosing the largest group.",
-            folds=facts.settings.get("folds") or _DEFAULT_FOLDS,
+            folds=facts.settings["folds"],
             **shares,
         )
     return _(
@@ -60,8 +59,7 @@ def _by_group(facts: Facts) -> list[Message]:
 
 def _blind_cost(facts: Facts) -> float:
     """The expected cost of the best rule that puts every case in one group."""
-    assert facts.results.model is not None
-    decision = facts.results.model.decision
+    decision = facts.model.decision
     assert decision.priors is not None
     if decision.costs is None:
         return float(1 - decision.priors.max())

@@ -4,9 +4,9 @@ from discrim.errors import some_of
 from discrim.i18n import Message, _
 from discrim.report.content.facts import ALPHA, Facts, is_significant
 from discrim.report.content.layout import columns, listing
-from discrim.report.content.vocabulary import cite_chi2, cite_f
-from discrim.report.document import Finding, Grid, Item
-from discrim.report.text import MEASURE, PERCENT, STATISTIC
+from discrim.report.content.vocabulary import cite_chi2
+from discrim.report.document import Finding, Grid, Item, Series
+from discrim.report.text import MEASURE, PERCENT, RATIO, STATISTIC
 
 
 def assumptions_finding(facts: Facts) -> Finding:
@@ -16,7 +16,8 @@ def assumptions_finding(facts: Facts) -> Finding:
         lead += _other_rule(facts)
         details.append(
             _(
-                "Box's test also reacts to non-normal data and to slight differences in large samples."
+                "Box's test also reacts to data that are not normal, and to slight differences "
+                "in large samples."
             )
         )
     if facts.settings.get("shrinkage"):
@@ -35,11 +36,10 @@ def assumptions_finding(facts: Facts) -> Finding:
 
 def _covariances(facts: Facts) -> tuple[list[Message], bool]:
     box = facts.row("box_m")
-    p = "f_p" if box.get("f_p") is not None else "chi2_p"
-    if box.get(p) is None:
+    if box.get("chi2_p") is None:
         return facts.notes("box_m")[:1], False
-    test = {"m": STATISTIC(box["m"]), "test": cite_f(box, p) if p == "f_p" else cite_chi2(box, p)}
-    if is_significant(box[p]):
+    test = {"m": STATISTIC(box["m"]), "test": cite_chi2(box, "chi2_p")}
+    if is_significant(box["chi2_p"]):
         return [_("Box's test rejects equal covariances: M = {m}, {test}.", **test)], True
     found = [_("Box's test does not reject equal covariances: M = {m}, {test}.", **test)]
     if facts.settings["covariance"] == "separate":
@@ -100,6 +100,13 @@ def assumption_tables(facts: Facts) -> list[Item]:
         ]
         reading = _("A small p points to unequal covariances, or to data that are not normal.")
         items.append(Grid("box_m", _("Box's test of equal covariances"), reading, series))
+    if table := facts.table("log_determinants"):
+        series = [
+            Series(_("Group"), [_("Pooled") if name is None else name for name in table["group"]]),
+            Series(_("Log determinant"), table["log_determinant"], RATIO),
+        ]
+        reading = _("The larger the log determinant, the more widely the group is spread.")
+        items.append(Grid("log_determinants", _("Spread of the groups"), reading, series))
     return [
         *items,
         *listing(
@@ -114,7 +121,7 @@ def assumption_tables(facts: Facts) -> list[Item]:
             "normality",
             "group test statistic p",
             _("Mardia's tests of normality"),
-            _("A small p says that the group is not multivariate normal. Indicators never are."),
+            _("A small p says that the group is not multivariate normal."),
         ),
         *listing(
             facts,

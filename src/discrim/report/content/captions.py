@@ -2,7 +2,6 @@
 
 from discrim.i18n import Message, _
 from discrim.report.content.facts import Facts
-from discrim.report.content.functions import cuts_at_one_score
 from discrim.report.content.vocabulary import VALIDATIONS
 from discrim.report.document import Chart
 from discrim.report.text import COUNT
@@ -32,8 +31,7 @@ def groups_cut(facts: Facts, most: int) -> tuple[Message, ...]:
 
 
 def _sampled(facts: Facts, most: float = MOST_POINTS) -> tuple[Message, ...]:
-    sample = facts.results.sample
-    assert sample is not None
+    sample = facts.sample
     rows = facts.row("cases", status="used").get("count", 0)
     whole = len(sample.y) <= most and (len(sample.y) >= rows or facts.settings.get("weights"))
     return () if whole else (_("A random sample of the cases is drawn."),)
@@ -41,17 +39,15 @@ def _sampled(facts: Facts, most: float = MOST_POINTS) -> tuple[Message, ...]:
 
 def n_scores(facts: Facts) -> int:
     """How many canonical scores can be drawn."""
-    model = facts.results.model
-    if model is None or model.projection is None or facts.results.sample is None:
-        return 0
-    return len(model.projection.offsets)
+    projection = facts.model.projection
+    return 0 if projection is None else len(projection.offsets)
 
 
 def has_cutoff(facts: Facts) -> bool:
     """Whether one score decides the group."""
-    assert facts.results.model is not None
-    one_variable = len(facts.results.model.schema.variables) == 1
-    return n_scores(facts) == 1 and (one_variable or cuts_at_one_score(facts))
+    one_variable = len(facts.model.schema.variables) == 1
+    shared_metric = facts.settings["covariance"] in ("pooled", "average")
+    return n_scores(facts) == 1 and (one_variable or (shared_metric and facts.method != "logistic"))
 
 
 def _score_charts(facts: Facts) -> list[Chart]:
@@ -90,11 +86,8 @@ def _score_charts(facts: Facts) -> list[Chart]:
 
 
 def _rule_charts(facts: Facts) -> list[Chart]:
-    model = facts.results.model
-    if model is None or facts.results.sample is None:
-        return []
     charts = []
-    if len(model.schema.variables) == 2 and len(facts.groups) <= MOST_GROUPS:
+    if len(facts.model.schema.variables) == 2 and len(facts.groups) <= MOST_GROUPS:
         reading = _(
             "The cases in their own units. The shading is the group that the rule predicts."
         )
@@ -137,7 +130,7 @@ def _coefficient_charts(facts: Facts) -> list[Chart]:
             notes += (_("Only the first three groups are drawn."),)
         charts.append(Chart("odds_ratios", _("Odds ratios"), reading, notes))
     if table := facts.table("stepwise"):
-        reading = _("Wilks' lambda after each step. Where the line flattens, variables add little.")
+        reading = _("Wilks' lambda after each step, from the top down. The smaller, the better.")
         if facts.method == "logistic":
             reading = _("The likelihood-ratio chi-square that each step gained or gave up.")
         notes = ()
@@ -164,8 +157,11 @@ def _validation_charts(facts: Facts) -> list[Chart]:
         )
         charts.append(Chart("roc", _("ROC curve: {validation}", validation=validation), reading))
     if facts.table("calibration"):
-        reading = _("Near the diagonal, a predicted probability can be taken at its word.")
-        notes = groups_cut(facts, MOST_PANELS)
+        reading = _(
+            "Cases are binned by probability; the bars are 95% intervals. Near the diagonal, a "
+            "probability can be taken at its word."
+        )
+        notes: tuple[Message, ...] = ()
         if facts.settings.get("priors") != "proportional":
             notes += (_("Priors unlike the groups' shares move the points off the diagonal."),)
         title = _("Calibration: {validation}", validation=validation)

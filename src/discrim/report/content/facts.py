@@ -1,16 +1,20 @@
 """Questions that findings, tables and plots all ask of the results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from discrim.core.arrays import Floats
+from discrim.core.cases import Block
 from discrim.i18n import Message
 from discrim.report.results import Results, Table
 from discrim.report.text import shorten
+
+if TYPE_CHECKING:
+    from discrim.model import Model
 
 ALPHA = 0.05
 _LONGEST_LABEL = 60
@@ -23,6 +27,16 @@ class Facts:
     @property
     def settings(self) -> Mapping[str, Any]:
         return self.results.settings
+
+    @property
+    def model(self) -> "Model":
+        assert self.results.model is not None
+        return self.results.model
+
+    @property
+    def sample(self) -> Block:
+        assert self.results.sample is not None
+        return self.results.sample
 
     def table(self, table_id: str) -> Table | None:
         """None if the table is absent or empty."""
@@ -103,7 +117,3 @@ def strongest_first(table: Table, statistic: str, p: str = "p") -> Table:
 
 def is_significant(p: float | None) -> bool:
     return p is not None and p < ALPHA
-
-
-def without_none(values: Sequence[Any]) -> list[Any]:
-    return [value for value in values if value is not None]

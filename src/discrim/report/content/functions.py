@@ -70,16 +70,9 @@ def discriminant_equations(facts: Facts) -> list[Item]:
     return items
 
 
-def cuts_at_one_score(facts: Facts) -> bool:
-    """Whether the rule sees a case only through its canonical scores."""
-    return facts.method in ("linear", "fisher") or (
-        facts.method == "distance" and facts.settings["covariance"] == "pooled"
-    )
-
-
 def _fisher_reading(facts: Facts, point: dict[str, float | None]) -> Message:
     midpoint, cutoff = PRECISE(point["midpoint"]), PRECISE(point["cutoff"])
-    if point["cutoff"] is None or not cuts_at_one_score(facts):
+    if point["cutoff"] is None:
         return _(
             "The discrimination constant, midway between the groups' means, is {midpoint}.",
             midpoint=midpoint,
@@ -136,9 +129,7 @@ def _coefficients(facts: Facts) -> list[Item]:
     kinds = {
         "structure": (
             _("Structure coefficients"),
-            _(
-                "Correlations of the variables with the scores, within groups; they name a function."
-            ),
+            _("Correlations of the variables with the scores, within groups."),
         ),
         "standardized": (
             _("Standardized coefficients"),
@@ -207,7 +198,7 @@ def rule_tables(facts: Facts) -> list[Item]:
         rows = {
             "mean_first": _("Mean of y in '{group}'", group=facts.groups[0]),
             "mean_second": _("Mean of y in '{group}'", group=facts.groups[1]),
-            "d2": _("Squared Mahalanobis distance"),
+            "d2": _("Squared distance between the means"),
             "midpoint": _("Discrimination constant"),
             "cutoff": _("Cut-off"),
         }

@@ -87,7 +87,7 @@ def _leading_odds_ratio(facts: Facts) -> list[Message]:
         "reference": reference_group(facts),
         **{name: MEASURE(row[f"odds_{name}"]) for name in ("ratio", "low", "high")},
     }
-    if "=" in row["variable"]:
+    if row["variable"] not in facts.model.schema.columns:
         message = _(
             "Other variables being equal, cases with {variable} have {ratio} times the odds of "
             "'{group}' against '{reference}' that cases at its first level have (95% CI {low} to "

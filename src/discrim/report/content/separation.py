@@ -99,7 +99,8 @@ def many_tests_caution(table: Table) -> list[Message]:
 
 
 def variables_finding(facts: Facts) -> Finding:
-    lead, cautions, details = selection_result(facts), [], []
+    lead, cautions = selection_result(facts), []
+    details: list[Message] = []
     alone, together = facts.table("univariate"), facts.table("contributions")
     if together and np.isnan(together.numbers("p")).all():
         together = None
@@ -120,10 +121,9 @@ def variables_finding(facts: Facts) -> Finding:
 
 
 def selection_result(facts: Facts) -> list[Message]:
-    model = facts.results.model
-    if not facts.settings.get("stepwise") or model is None:
+    if not facts.settings.get("stepwise"):
         return []
-    kept = list(model.schema.variables)
+    kept = list(facts.model.schema.columns)
     message = _n(
         "Stepwise selection kept {count} variable: {names}.",
         "Stepwise selection kept {count} variables: {names}.",

@@ -1,0 +1,60 @@
+"""Draw a report's figures by name. Importing this package imports matplotlib."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+
+from matplotlib.figure import Figure
+
+from discrim.i18n import Message
+from discrim.report.content.facts import Facts
+from discrim.report.document import paragraph
+from discrim.report.plots import coefficients, regions, scores, validation
+from discrim.report.plots.pen import Pen, drawing
+from discrim.report.results import Results
+
+_PAINTERS: dict[str, Callable[[Pen, Facts], None]] = {
+    "canonical": scores.canonical,
+    "canonical_3d": scores.canonical_3d,
+    "probabilities": scores.probabilities,
+    "territorial": regions.territorial,
+    "boundary": regions.boundary,
+    "loadings": coefficients.loadings,
+    "odds_ratios": coefficients.odds_ratios,
+    "stepwise": coefficients.stepwise,
+    "confusion": validation.confusion,
+    "roc": validation.roc,
+    "calibration": validation.calibration,
+}
+_SCREEN_DPI, _PRINT_DPI = 170, 250
+
+
+def draw_figure(results: Results, name: str, lang: str) -> Figure:
+    with drawing(lang, name) as pen:
+        _PAINTERS[name](pen, Facts(results))
+    if key := pen.key():
+        warnings.warn(paragraph(key, lang), stacklevel=3)
+    return pen.figure
+
+
+def draw_svg(results: Results, name: str, lang: str) -> str:
+    """An <svg> element to put inside a page. Its text stays text, for the browser to draw."""
+    image = io.StringIO()
+    with drawing(lang, name, for_browser=True) as pen:
+        _PAINTERS[name](pen, Facts(results))
+        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        pen.figure.savefig(image, format="svg", dpi=_SCREEN_DPI, metadata=blank)
+    svg = image.getvalue()
+    # These ids would repeat from figure to figure, and the style rule would reach the whole page.
+    svg = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>', "", svg[svg.index("<svg") :])
+    return re.sub(r"font-family: [^;\"<>]*'Last Resort High-Efficiency'(; )?", "", svg)
+
+
+def draw_png(results: Results, name: str, lang: str) -> tuple[bytes, list[Message]]:
+    """The image, and any notes that its caption needs."""
+    image = io.BytesIO()
+    with drawing(lang, name) as pen:
+        _PAINTERS[name](pen, Facts(results))
+        pen.figure.savefig(image, format="png", dpi=_PRINT_DPI)
+    return image.getvalue(), pen.key()

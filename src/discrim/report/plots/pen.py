@@ -1,0 +1,197 @@
+"""The look that all figures share, and text that the installed fonts can draw."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from threading import RLock
+from typing import Any
+
+from matplotlib import font_manager, style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, ScalarFormatter
+
+from discrim.i18n import Message, _, with_marks
+from discrim.report.document import Text
+from discrim.report.text import FRACTION, columns_taken, shorten, show, wrap
+
+WIDTH = 6.3  # inches: the text block of an A4 page
+INK, MUTED, FAINT = "#1f2328", "#6a737d", "#e4e7eb"
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Their yellow is too pale.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+# The lengths have no common factor, so 56 groups get a pair of their own.
+MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
+
+# Those that Windows, macOS and Linux distributions ship.
+_CHINESE_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "Microsoft YaHei", "PingFang SC"),
+    *("Hiragino Sans GB", "Heiti TC", "Arial Unicode MS", "SimHei", "SimSun"),
+    *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+)
+# matplotlib's own font of boxes. Naming it lets it measure, unwarned, what a browser will draw.
+_PLACEHOLDER_FONT = "Last Resort High-Efficiency"
+_STYLE = {
+    "axes.edgecolor": MUTED,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": "medium",
+    "axes.titlelocation": "left",
+    "font.size": 9,
+    "grid.color": FAINT,
+    "legend.frameon": False,
+    "lines.linewidth": 1.5,
+    "svg.fonttype": "none",
+    "text.color": INK,
+    "text.parse_math": False,
+    "xtick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.color": MUTED,
+    "ytick.labelcolor": INK,
+}
+_DRAWING = RLock()
+
+
+@cache
+def installed_fonts() -> tuple[str, ...]:
+    known = set(font_manager.get_font_names())
+    return ("DejaVu Sans", *[name for name in _CHINESE_FONTS if name in known][:1])
+
+
+def _can_draw(text: str) -> bool:
+    if text.isascii():
+        return True
+    fonts = [font_manager.get_font(font_manager.findfont(name)) for name in installed_fonts()]
+    return all(any(font.get_char_index(ord(letter)) for font in fonts) for letter in text)
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def marker(index: int) -> str:
+    return MARKERS[index % len(MARKERS)]
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook, where a plain Figure needs pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
+        return image.getvalue()
+
+
+class _Marks(ScalarFormatter):
+    def __init__(self, lang: str) -> None:
+        super().__init__(useOffset=False)
+        self.lang = lang
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return with_marks(super().__call__(x, pos), self.lang)
+
+
+def _percent_tick(lang: str, share: float, _position: int) -> str:
+    return FRACTION.text(share, lang)
+
+
+class Pen:
+    """A figure in the making, in one language.
+
+    A browser brings its own fonts. Elsewhere, what the installed fonts lack is never drawn as
+    boxes: our words fall back to English, and a name becomes a number that `key` explains.
+    """
+
+    def __init__(self, lang: str, *, for_browser: bool) -> None:
+        self.figure = NotebookFigure(layout="constrained")
+        self._for_browser = for_browser
+        self._stand_ins: dict[str, str] = {}
+        self._in_english = not self._draws(_("Group").text(lang))
+        self.lang = "en" if self._in_english else lang
+
+    def _draws(self, text: str) -> bool:
+        return self._for_browser or _can_draw(text)
+
+    def text(self, words: Any) -> str:
+        """A message or a number. Users' text goes through `name` first."""
+        return show(words, self.lang)
+
+    def name(self, name: Text, most: int = 28) -> str:
+        whole = self.text(name)
+        if isinstance(name, Message):
+            return whole
+        if self._draws(whole):
+            return shorten(whole, most)
+        return self._stand_ins.setdefault(whole, f"[{len(self._stand_ins) + 1}]")
+
+    def names(self, names: Sequence[Text], most: int = 28) -> list[str]:
+        """Shortened, and numbered if that would make two of them alike."""
+        short = [self.name(name, most) for name in names]
+        if len(set(short)) == len(set(map(str, names))):
+            return short
+        return [f"{number}. {name}" for number, name in enumerate(short, 1)]
+
+    def key(self) -> list[Message]:
+        """What the reader must be told if a font was missing."""
+        notes = []
+        if self._in_english or self._stand_ins:
+            message = _(
+                "No installed font has some of this figure's letters, so they were replaced. For "
+                "Chinese, install Noto Sans CJK. The HTML report needs no such font."
+            )
+            notes.append(message)
+        if self._stand_ins:
+            pairs = [f"{number} {name}" for name, number in self._stand_ins.items()]
+            notes.append(_("Key: {names}.", names=pairs))
+        return notes
+
+    def panels(
+        self, height: float, rows: int = 1, columns: int = 1, width: float = WIDTH, **options: Any
+    ) -> list[Axes]:
+        self.figure.set_size_inches(width, height)
+        panels = self.figure.subplots(rows, columns, squeeze=False, **options).ravel().tolist()
+        for axes in panels:
+            self.number_axis(axes.xaxis)
+            self.number_axis(axes.yaxis)
+        return list(panels)
+
+    def axes(self, height: float, x: Any = "", y: Any = "", width: float = WIDTH) -> Axes:
+        (axes,) = self.panels(height, width=width)
+        axes.set(xlabel=self.text(x), ylabel=self.text(y))
+        return axes
+
+    def number_axis(self, axis: Axis) -> None:
+        axis.set_major_formatter(_Marks(self.lang))
+
+    def percent_axis(self, axis: Axis) -> None:
+        axis.set_major_formatter(FuncFormatter(partial(_percent_tick, self.lang)))
+
+    def wrapped(self, words: Any, width: int) -> str:
+        return "\n".join(wrap(self.text(words), width))
+
+    def legend(self, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+        """Below the figure, in as many columns as its width holds."""
+        letters = max(map(columns_taken, labels))
+        most = max(int(self.figure.get_figwidth() / (0.075 * letters + 0.45)), 1)
+        rows = -(-len(labels) // most)
+        self.figure.set_figheight(self.figure.get_figheight() + 0.2 * rows)
+        self.figure.legend(
+            handles,
+            labels,
+            loc="outside lower center",
+            ncols=-(-len(labels) // rows),
+            columnspacing=1.2,
+            handletextpad=0.4,
+        )
+
+
+@contextmanager
+def drawing(lang: str, name: str, *, for_browser: bool = False) -> Iterator[Pen]:
+    """matplotlib's settings are global, so threads take turns, and the user's are put back."""
+    with _DRAWING:
+        fonts = [*installed_fonts(), _PLACEHOLDER_FONT]
+        with style.context(["default", {**_STYLE, "font.family": fonts, "svg.hashsalt": name}]):
+            yield Pen(lang, for_browser=for_browser)

@@ -1,0 +1,54 @@
+"""What the fitted rule predicts along a line or a plane through the variables' space."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+
+from discrim.core.arrays import Floats, Ints
+from discrim.model import Model
+from discrim.report.content.facts import Facts
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The cases `origin + t @ directions`."""
+
+    model: Model
+    origin: Floats  # (p,)
+    directions: Floats  # (d, p)
+
+    def evidence(self, t: Floats) -> Floats:
+        """(d, m) to (g, m).
+
+        Every rule is at most quadratic, so three points an axis fix it on the whole slice, and a
+        fine grid costs nothing per variable.
+        """
+        stencil = np.array(list(product((-1.0, 0.0, 1.0), repeat=len(t)))).T
+        known = self.model.rule(self.origin + stencil.T @ self.directions)
+        coefficients = known @ np.linalg.pinv(_monomials(stencil))
+        return np.asarray(coefficients @ _monomials(t))
+
+    def assign(self, t: Floats) -> Ints:
+        return self.model.decision.assign(self.evidence(t))
+
+    def margins(self, t: Floats) -> Floats:
+        """(g, m): how far each group is ahead of the best other; positive in its own region."""
+        merits = self.model.decision.merits(self.evidence(t))
+        second, first = np.partition(merits, -2, axis=0)[-2:]
+        return np.asarray(merits - np.where(merits == first, second, first))
+
+
+def _monomials(t: Floats) -> Floats:
+    factors = [np.ones(t.shape[1]), *t]
+    return np.array([a * b for a, b in combinations_with_replacement(factors, 2)])
+
+
+def score_slice(facts: Facts, scores: Floats) -> Slice:
+    """The average case for each value of the (d, cases) scores, whose own scores are that value."""
+    model, sample = facts.model, facts.sample
+    root = np.sqrt(sample.weight_array())
+    design = np.vstack([np.ones(len(root)), scores]) * root
+    # From the first case, so that a large offset in a variable costs no precision.
+    fitted = (np.linalg.pinv(design.T) * root) @ (sample.x - sample.x[0])
+    return Slice(model, sample.x[0] + fitted[0], fitted[1:])

@@ -1,0 +1,92 @@
+"""How the validated predictions turned out."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from discrim.i18n import Message, _
+from discrim.report.content.captions import MOST_GROUPS, MOST_HISTOGRAMS, MOST_PANELS
+from discrim.report.content.facts import Facts, recalls
+from discrim.report.plots.pen import COLOURS, INK, MUTED, WIDTH, Pen
+from discrim.report.text import COUNT, PERCENT, RATIO, Style, columns_taken
+
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#9cc8e4", "#08477a"])
+_WHOLE_PERCENT = Style(0)
+
+
+def confusion(pen: Pen, facts: Facts) -> None:
+    groups = facts.largest_groups(MOST_GROUPS)
+    counts = facts.confusion[np.ix_(groups, groups)]
+    shares = counts / np.maximum(facts.confusion[groups].sum(axis=1, keepdims=True), 1)
+    names = pen.names([facts.groups[group] for group in groups], 20)
+    longest, few = max(map(columns_taken, names)), len(groups) <= MOST_PANELS
+    side = min(1.5 + 0.45 * len(groups), 4.9)
+    slanted = longest * 0.085 > side / len(groups)
+    axes = pen.axes(
+        side + 0.5 + 0.045 * longest * slanted,
+        _("Predicted group"),
+        _("Actual group"),
+        width=min(side + 1.5 + 0.075 * longest, WIDTH),
+    )
+    edges = np.arange(len(groups) + 1) - 0.5
+    mesh = axes.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, rasterized=not few)
+    axes.set_xticks(range(len(groups)), names)
+    if slanted:
+        axes.tick_params("x", labelrotation=45 if few else 90, labelrotation_mode="xtick")
+    axes.set_yticks(range(len(groups)), names)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(True)
+    axes.tick_params(length=0, labelsize=9 if len(groups) <= MOST_HISTOGRAMS else 7.5)
+    for row, column in np.argwhere(counts > 0) if len(groups) <= MOST_HISTOGRAMS else []:
+        share = shares[row, column]
+        label = pen.text(_WHOLE_PERCENT(100 * share))
+        if few:
+            label = f"{pen.text(PERCENT(share))}\n{pen.text(COUNT(counts[row, column]))}"
+        ink = "white" if share > 0.68 else INK
+        axes.text(column, row, label, ha="center", va="center", color=ink, size=8.5)
+    scale = pen.figure.colorbar(mesh, aspect=25, label=pen.text(_("Share of the group")))
+    pen.percent_axis(scale.ax.yaxis)
+
+
+def _unit_square(pen: Pen, x: Message, y: Message) -> Axes:
+    axes = pen.axes(3.9, pen.wrapped(x, 52), pen.wrapped(y, 46), width=4.3)
+    axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=0.9)
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.grid()
+    pen.percent_axis(axes.xaxis)
+    pen.percent_axis(axes.yaxis)
+    return axes
+
+
+def roc(pen: Pen, facts: Facts) -> None:
+    table = facts.results.tables["roc"]
+    negative, positive = pen.names(facts.groups, 18)
+    axes = _unit_square(
+        pen,
+        _("'{group}' misclassified (1 − specificity)", group=negative),
+        _("'{group}' correct (sensitivity)", group=positive),
+    )
+    (curve,) = axes.plot(
+        table.numbers("false_positive_rate"), table.numbers("true_positive_rate"), color=COLOURS[0]
+    )
+    specificity, sensitivity = recalls(facts.confusion)
+    (point,) = axes.plot(1 - specificity, sensitivity, "o", color=COLOURS[1], mec="white", ms=8)
+    labels = [f"AUC = {pen.text(RATIO(facts.performance['auc']))}", pen.text(_("Rule in force"))]
+    axes.legend([curve, point], labels, loc="lower right")
+
+
+def calibration(pen: Pen, facts: Facts) -> None:
+    table = facts.results.tables["calibration"]
+    group = pen.name(table["group"][0], 18)
+    axes = _unit_square(
+        pen,
+        _("Probability of '{group}'", group=group),
+        _("Observed share of '{group}'", group=group),
+    )
+    predicted, observed, count = map(table.numbers, ("predicted", "observed", "count"))
+    # Wilson's interval, which stays honest for a share of 0 or 1.
+    pull = 1.96**2 / count
+    middle = (observed + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
+    axes.vlines(predicted, middle - reach, middle + reach, color=COLOURS[0], linewidth=0.9)
+    axes.plot(predicted, observed, "o-", color=COLOURS[0], markersize=4.5, linewidth=1.1)
