@@ -94,11 +94,9 @@ def add_tables(context: Context, validation: Validation) -> Block:
         both = {recipe.method.name: tallies[validation.headline], other.method.name: rival()}
         add_rule_comparison(context, validation.headline, dict(sorted(both.items())))
     if fitted.logistic is not None:
-        from discrim.analysis.logistic_tables import logistic_tables
+        from discrim.analysis.logistic_tables import add_logistic_tables
 
-        tables, notes = logistic_tables(cases, fitted.logistic, context.schema, recipe.reference)
-        context.tables.update(tables)
-        context.notes.extend(notes)
+        add_logistic_tables(context, tallies)
 
     weights = sample.weights
     if (sampler.rates < 1).any():

@@ -73,7 +73,7 @@ class Problem:
         return np.asarray((self.counts * self._log_shares()).sum(axis=1))
 
     def _log_shares(self) -> Floats:
-        return np.log(self.counts / self.counts.sum(axis=1, keepdims=True))
+        return np.asarray(np.log(self.counts / self.counts.sum(axis=1, keepdims=True)))
 
     def rule(self, beta: Floats, moments: Moments) -> LinearFunctions:
         """The (b,) rules over all groups and variables: log odds less the log of the share."""
@@ -180,7 +180,7 @@ def typical_distance(distances: Floats) -> Floats:
     """The median of each column's positive values, or 0."""
     ordered = np.sort(distances, axis=0)
     zeros = (ordered == 0).sum(axis=0)
-    return ordered[(len(ordered) - 1 + zeros) // 2, np.arange(ordered.shape[1])]
+    return np.asarray(ordered[(len(ordered) - 1 + zeros) // 2, np.arange(ordered.shape[1])])
 
 
 def _per_coefficient(values: Floats | Bools, constant: float, n_groups: int) -> Floats:

@@ -99,7 +99,7 @@ def _solve(gains: Floats, prices: Floats, constraints: Floats) -> Floats:
 
 
 def _margin_sums(tile: Tile, weights: Floats | None, found: Floats) -> Sums:
-    counted = -1.0 * (margins(tile, found) <= POSITIVE)
+    counted = np.where(margins(tile, found) <= POSITIVE, -1.0, 0.0)
     if weights is not None:
         counted *= weights[..., None, :] > 0
     counted[:, tile.y, np.arange(len(tile.y))] -= counted.sum(axis=1)
