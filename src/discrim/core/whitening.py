@@ -78,7 +78,7 @@ class Factor(NamedTuple):
 
     def whitening(self) -> MatrixWhitening:
         scale = self.scale * (self.tolerance >= TOLERANCE)
-        return MatrixWhitening(scale[..., :, None] * _invert_lower(self.lower).mT)
+        return MatrixWhitening(scale[..., :, None] * invert_lower(self.lower).mT)
 
 
 def factorize(
@@ -118,15 +118,15 @@ def cholesky_in_order(matrix: Floats) -> tuple[Floats, Floats]:
     return lower, pivots
 
 
-def _invert_lower(lower: Floats) -> Floats:
+def invert_lower(lower: Floats) -> Floats:
     """By halves: NumPy has no triangular solver, and its general one does six times the work."""
     p = lower.shape[-1]
     if p <= _LARGEST_INVERTED_WHOLE:
         return np.asarray(np.linalg.inv(lower), dtype=np.float64)
     half = p // 2
     inverse = np.zeros_like(lower)
-    top = inverse[..., :half, :half] = _invert_lower(lower[..., :half, :half])
-    bottom = inverse[..., half:, half:] = _invert_lower(lower[..., half:, half:])
+    top = inverse[..., :half, :half] = invert_lower(lower[..., :half, :half])
+    bottom = inverse[..., half:, half:] = invert_lower(lower[..., half:, half:])
     inverse[..., half:, :half] = -bottom @ (lower[..., half:, :half] @ top)
     return inverse
 

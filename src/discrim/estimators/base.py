@@ -108,7 +108,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.classes_.take(codes)
 
     def decision_function(self, X: Any) -> Floats:
-        """Scores whose largest marks the predicted class; for two, the second's less the first's."""
+        """Scores whose largest marks the class; for two, the second's less the first's."""
         rule, merits = self._fit.rule, self._decision.merits
         if len(self.classes_) == 2:
             return self._apply(X, rule, lambda values: np.diff(merits(values), axis=0)[0], ())

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from discrim.core.arrays import Ints
 from discrim.core.threads import parallel_map
@@ -31,6 +31,7 @@ def encode_labels(y: Any) -> tuple[Labels, Ints]:
         labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
         classes, codes = _encode_objects(labels) if labels.dtype == object else _encode(labels)
     if classes.dtype.kind not in "biuU":
+        assert_all_finite(classes, input_name="y")
         check_classification_targets(np.tile(classes, 3))  # Tiled, or it finds too many classes.
     return classes, codes
 
