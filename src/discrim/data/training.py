@@ -1,0 +1,236 @@
+"""From a labelled table to a schema and its cases."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from discrim.core.cases import Cases
+from discrim.data import limits
+from discrim.data.cases import make_cases
+from discrim.data.fields import Field
+from discrim.data.levels import Level, categorical_column, find_levels
+from discrim.data.names import as_number, value_key
+from discrim.data.predictors import Predictor, Roles, assign_roles, choose_predictors
+from discrim.data.schema import Column, Schema
+from discrim.data.survey import Census, Survey, take_census, take_survey
+from discrim.data.table import Table, no_rows
+from discrim.errors import DataError, OptionError, some_of, suggestion
+from discrim.i18n import Message, _
+from discrim.options.table import Columns
+
+Note = tuple[str, Message]
+
+_COSTLIEST_COLUMNS = 5
+
+
+@dataclass(frozen=True)
+class Labelled:
+    schema: Schema
+    cases: Cases
+    counts: Mapping[str, int]
+    dropped: tuple[tuple[str, Message], ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+def prepare(table: Table, columns: Columns) -> Labelled:
+    roles = assign_roles(table, columns)
+    survey = take_survey(table, roles.grouping, roles.candidates)
+    if not sum(table.heights):
+        raise no_rows(table.name)
+    _check_group_values(roles, survey, columns.groups)
+    predictors, dropped = choose_predictors(table, roles, survey)
+    census = _count_used(table, roles, survey, predictors)
+    gaps = {predictor.field.name: predictor.profile.missing for predictor in predictors}
+    labelled_groups = _group_column(roles, survey.groups).levels or ()
+    target = _group_column(roles, census.groups)
+    _check_groups(target, labelled_groups, gaps)
+
+    group = roles.grouping.group
+    levels = {group.name: find_levels(census.groups, group.notation)}
+    kept, constant = [], []
+    for predictor in predictors:
+        field = predictor.field
+        if field.categorical:
+            levels[field.name] = find_levels(census.levels[field.name], field.notation)
+            if len(levels[field.name]) > limits.LEVELS:
+                raise limits.too_many_levels(field.name)
+        is_constant = field.categorical and len(levels[field.name]) == 1
+        (constant if is_constant else kept).append(predictor)
+    if any(predictor.profile.missing for predictor in constant):
+        # Such a column adds nothing, so it must not cost the rows that lack it.
+        return _without(table, columns, constant, dropped)
+    dropped |= {predictor.field.name: _CONSTANT for predictor in constant}
+    if not kept:
+        raise _no_predictors(table, dropped)
+
+    described = tuple(_describe(predictor.field, levels, roles) for predictor in kept)
+    schema = Schema(target, described, roles.common_missing)
+    limits.check_variables(len(schema.variables))
+    gappy = [position for position, predictor in enumerate(kept) if predictor.profile.missing]
+    cases = make_cases(table, schema, roles.grouping.weights, gappy, census.tally.used_rows)
+    notes = (*_row_notes(gaps, labelled_groups, schema), *_spelling_notes(levels))
+    return Labelled(schema, cases, census.tally.counts(), _in_order(table, dropped), notes)
+
+
+_CONSTANT = _("constant")
+
+
+def _without(
+    table: Table, columns: Columns, constant: Sequence[Predictor], dropped: dict[str, Message]
+) -> Labelled:
+    reasons = dropped | {predictor.field.name: _CONSTANT for predictor in constant}
+    variables = tuple(name for name in columns.variables if table.finder.find(name) not in reasons)
+    if len(reasons) - len(dropped) == len(set(map(table.finder.find, columns.variables))):
+        raise _no_predictors(table, reasons)
+    fewer = replace(columns, variables=variables, exclude=(*columns.exclude, *reasons))
+    result = prepare(table, fewer)
+    return replace(result, dropped=_in_order(table, reasons | dict(result.dropped)))
+
+
+def _in_order(table: Table, dropped: Mapping[str, Message]) -> tuple[tuple[str, Message], ...]:
+    return tuple((name, dropped[name]) for name in table.columns if name in dropped)
+
+
+def _count_used(
+    table: Table, roles: Roles, survey: Survey, predictors: Sequence[Predictor]
+) -> Census:
+    checked = [predictor.field for predictor in predictors if predictor.needs_check]
+    categorical = [predictor for predictor in predictors if predictor.field.categorical]
+    levels = {
+        predictor.field.name: predictor.profile.spellings
+        for predictor in categorical
+        if predictor.profile.spellings is not None
+    }
+    if not checked and len(levels) == len(categorical):
+        return Census(survey.tally, survey.groups, levels)
+    fields = [predictor.field for predictor in categorical]
+    return take_census(table, roles.grouping, checked, fields)
+
+
+def _own_codes(field: Field, roles: Roles) -> tuple[str, ...]:
+    if not field.notation.missing:
+        return ()
+    return tuple(sorted(field.notation.missing - set(map(value_key, roles.common_missing))))
+
+
+def _describe(field: Field, levels: Mapping[str, Sequence[Level]], roles: Roles) -> Column:
+    missing = _own_codes(field, roles)
+    if field.categorical:
+        return categorical_column(field.name, levels[field.name], missing)
+    labels = field.notation.labels
+    numbered = {code: label for code, label in labels.items() if as_number(code) is not None}
+    return Column(field.name, labels=numbered, missing=missing, date=field.date)
+
+
+def _group_column(roles: Roles, spellings: Counter[str]) -> Column:
+    field, merged = roles.grouping.group, roles.merged
+    missing = _own_codes(field, roles)
+    if merged is None:
+        return categorical_column(field.name, find_levels(spellings, field.notation), missing)
+    present = {field.code(spelling) for spelling in spellings}
+    names = tuple(name for code, name in enumerate(merged.levels or ()) if code in present)
+    values = {name: cells for name, cells in merged.values.items() if name in names}
+    return Column(field.name, names, values, missing=missing)
+
+
+def _check_group_values(roles: Roles, survey: Survey, groups: Mapping[str, Sequence[str]]) -> None:
+    field = roles.grouping.group
+    levels = find_levels(survey.all_groups, field.notation)
+    if not levels:
+        raise DataError(_("The group column '{column}' has no values.", column=field.name))
+    known = {key for level in levels for key in (level.key, value_key(level.name))}
+    for members in groups.values():
+        # A merged group may list a code that this sample lacks, but a word is likely mistyped.
+        absent = [member for member in members if value_key(member) not in known]
+        words = [member for member in absent if as_number(member) is None]
+        if words or len(absent) == len(members):
+            value = (words or absent)[0]
+            message = _(
+                "The group column '{column}' has no value '{value}'. {hint}",
+                column=field.name,
+                value=value,
+                hint=suggestion(value, [level.name for level in levels]),
+            )
+            raise OptionError(message, "groups")
+    numbers = [as_number(level.key) for level in levels]
+    fractions = [level.name for level in levels if "." in level.key]
+    if fractions and None not in numbers and not groups and not field.notation.labels:
+        message = _(
+            "The group column '{column}' holds fractions, such as {value}, so it looks like a "
+            "measurement. Choose a column that names each case's group.",
+            column=field.name,
+            value=fractions[0],
+        )
+        raise DataError(message)
+    if (len(groups) or len(levels)) > limits.GROUPS:
+        raise limits.too_many_groups(field.name)
+
+
+def _check_groups(target: Column, labelled: Sequence[str], gaps: Mapping[str, float]) -> None:
+    if len(target.levels or ()) > 1:
+        return
+    if len(labelled) > 1:
+        message = _(
+            "Fewer than two groups have a row with no missing value. The most values are missing "
+            "in: {columns}. Leave such columns out.",
+            columns=costliest(gaps),
+        )
+    elif labelled:
+        message = _(
+            "Column '{column}' gives only one group, '{group}'. At least two groups are needed.",
+            column=target.name,
+            group=labelled[0],
+        )
+    else:
+        message = _("Every row that has a group has a weight of 0, so no cases are left.")
+    raise DataError(message)
+
+
+def _no_predictors(table: Table, dropped: Mapping[str, Message]) -> DataError:
+    if not dropped:
+        return DataError(
+            _("{table} has no column left to predict the groups from.", table=table.name)
+        )
+    reasons = [_("{column} ({reason})", column=name, reason=why) for name, why in dropped.items()]
+    message = _(
+        "{table} has no usable predictor. These columns were left out: {columns}. "
+        "Name the predictors with --variables.",
+        table=table.name,
+        columns=some_of(reasons),
+    )
+    return DataError(message)
+
+
+def costliest(counts: Mapping[str, float]) -> list[Message]:
+    """The columns with the largest counts, for a message."""
+    ranked = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
+    return [
+        _("{column} ({count:,})", column=name, count=round(counts[name]))
+        for name in ranked[:_COSTLIEST_COLUMNS]
+    ]
+
+
+def _row_notes(
+    gaps: Mapping[str, float], labelled: Sequence[str], schema: Schema
+) -> Iterator[Note]:
+    if columns := costliest(gaps):
+        text = _("Missing values cost the most cases in: {columns}.", columns=columns)
+        yield "missing_values", text
+    kept = set(map(value_key, schema.groups))
+    if lost := [group for group in labelled if value_key(group) not in kept]:
+        text = _(
+            "These groups are left out, because each of their rows has a missing value: {groups}.",
+            groups=some_of(lost),
+        )
+        yield "group_lost", text
+
+
+def _spelling_notes(levels: Mapping[str, Sequence[Level]]) -> Iterator[Note]:
+    for column, found in levels.items():
+        if merged := [" = ".join(level.spellings) for level in found if len(level.spellings) > 1]:
+            text = _(
+                "In column '{column}', spellings were taken as one value: {spellings}.",
+                column=column,
+                spellings=some_of(merged),
+            )
+            yield "merged_spellings", text
