@@ -44,6 +44,10 @@ class LinearFunctions:
         weights = self.weights.take(variables, axis=-1)
         return LinearFunctions(self.origin[..., variables], weights, self.offsets)
 
+    def __getitem__(self, fits: slice | None) -> "LinearFunctions":
+        """Part of a batch; None makes a batch of one."""
+        return LinearFunctions(self.origin[fits], self.weights[fits], self.offsets[fits])
+
 
 @dataclass(frozen=True)
 class SharedDistances:
@@ -135,6 +139,12 @@ class QuadraticFunctions:
 
     def subset(self, variables: Ints) -> "QuadraticFunctions":
         return QuadraticFunctions(self.distances.subset(variables), self.offsets)
+
+    def __getitem__(self, fits: slice | None) -> "QuadraticFunctions":
+        whole = self.distances
+        whitening = MatrixWhitening(whole.whitening.matrix[fits])
+        distances = SeparateDistances(whole.origin[fits], whole.means[fits], whitening)
+        return QuadraticFunctions(distances, self.offsets[fits])
 
 
 Distances = SharedDistances | SeparateDistances
