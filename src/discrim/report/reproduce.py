@@ -35,7 +35,8 @@ def _given_options(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _tested_on_frame(settings: Mapping[str, Any]) -> bool:
-    return settings.get("validation") == "test" and not settings.get("test")
+    tested = settings.get("fixed_test") or settings.get("validation") == "test"
+    return bool(tested and not settings.get("test"))
 
 
 def command(kind: str, settings: Mapping[str, Any], lang: str = "en") -> str:
@@ -84,7 +85,11 @@ def python_call(kind: str, settings: Mapping[str, Any], lang: str = "en") -> str
     if lang != "en":
         options["lang"] = lang
     data = repr(settings["data"]) if settings.get("data") else "data"
-    arguments = [data, *(f"{keyword}={value!r}" for keyword, value in options.items())]
+    written = {keyword: repr(value) for keyword, value in options.items()}
+    if outside := settings.get("classifiers"):
+        methods = (name if name in outside else repr(name) for name in options["methods"])
+        written["methods"] = f"[{', '.join(methods)}]"
+    arguments = [data, *(f"{keyword}={value}" for keyword, value in written.items())]
     if _tested_on_frame(settings):
         arguments.append("test=test_data")
     return f"discrim.{_VERBS[kind]}({', '.join(arguments)})"

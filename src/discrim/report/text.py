@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from discrim.i18n import Translatable, format_number
 
-UNDEFINED = "—"
+UNDEFINED, FLAG = "—", "†"
 # Controls, marks that reorder text, and code points that XML or UTF-8 cannot hold.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _WORD = re.compile(
@@ -108,9 +108,10 @@ class Number:
     value: float
     style: Style
     marked: bool = False  # stands out in a table
+    flagged: bool = False  # a note under the table warns of it
 
     def text(self, lang: str) -> str:
-        return self.style.text(self.value, lang)
+        return self.style.text(self.value, lang) + FLAG * self.flagged
 
 
 def show(value: Any, lang: str) -> str:

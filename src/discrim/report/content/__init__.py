@@ -7,23 +7,26 @@ from discrim.i18n import _
 from discrim.report.content.analysis import analysis_overview, analysis_sections
 from discrim.report.content.captions import analysis_charts
 from discrim.report.content.facts import Facts
+from discrim.report.content.study import study_charts, study_overview, study_sections
 from discrim.report.document import Chart, Code, Document, Grid, Item, Overview, Section
 from discrim.report.reproduce import command, python_call
 from discrim.report.results import Results
 
 
 def overview(results: Results) -> Overview:
-    return analysis_overview(Facts(results))
+    return (study_overview if results.kind == "study" else analysis_overview)(Facts(results))
 
 
 def charts(results: Results) -> dict[str, Chart]:
-    return {chart.name: chart for chart in analysis_charts(Facts(results))}
+    available = study_charts if results.kind == "study" else analysis_charts
+    return {chart.name: chart for chart in available(Facts(results))}
 
 
 def document(results: Results, lang: str) -> Document:
     """`lang` only goes into the command that reproduces the report."""
     facts = Facts(results)
-    sections = _with_notes(facts, analysis_sections(facts, charts(results)))
+    arrange = study_sections if results.kind == "study" else analysis_sections
+    sections = _with_notes(facts, arrange(facts, charts(results)))
     sections.append(_record(results, lang))
     filled = [section for section in sections if section.items or section.id == "findings"]
     return Document(overview(results), filled)
@@ -48,14 +51,15 @@ def _record(results: Results, lang: str) -> Section:
     settings = results.settings
     items: list[Item] = [
         _(
-            "Computed by discrim {version} with the random seed {seed}. Either line below holds "
-            "the settings and gives the same results again.",
+            "Computed by discrim {version} with the random seed {seed}. What follows holds the "
+            "settings, and gives the same results again.",
             version=settings["version"],
             seed=settings["seed"],
-        ),
-        Code(_("Command"), command(results.kind, settings, lang)),
-        Code(_("Python call"), python_call(results.kind, settings, lang)),
+        )
     ]
+    if not settings.get("classifiers"):  # Only Python can pass those.
+        items.append(Code(_("Command"), command(results.kind, settings, lang)))
+    items.append(Code(_("Python call"), python_call(results.kind, settings, lang)))
     if not settings.get("data"):
         items.append(_("The data came as a data frame, for which FILE and data stand."))
     return Section("record", _("How to reproduce"), items)

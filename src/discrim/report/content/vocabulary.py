@@ -64,8 +64,10 @@ CODES: dict[str, Mapping[str, Text]] = {
     "method": METHODS,
     "other_method": METHODS,
     "priors": PRIORS,
-    "other_priors": PRIORS,
-    "metric": {name: heading for name, (heading, _style) in METRICS.items()},
+    "metric": {
+        "recall": _("Accuracy in the group"),
+        **{name: heading for name, (heading, _style) in METRICS.items()},
+    },
 }
 # The heading of each column, and its style unless it holds labels.
 COLUMNS: dict[str, tuple[Text, Style | None]] = {
@@ -87,7 +89,10 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "f": ("F", STATISTIC),
     "f_p": ("p", P_VALUE),
     "f_remove": (_("F to remove"), STATISTIC),
-    "fraction": (_("Training fraction"), FRACTION),
+    "failed": (_("Failed fits"), COUNT),
+    "firth_fits": (_("Firth's fits"), COUNT),
+    "fits": (_("Fits"), COUNT),
+    "fraction": (_("Fraction"), FRACTION),
     "function": (_("Function"), None),
     "group": (_("Group"), None),
     "high": (_("Upper"), RATIO),
@@ -96,11 +101,13 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "m": (_("Box's M"), STATISTIC),
     "mcfadden": (_("McFadden's R²"), RATIO),
     "method": (_("Method"), None),
+    "metric": (_("Measure"), None),
     "nagelkerke": (_("Nagelkerke's R²"), RATIO),
     "odds_high": (_("Upper"), MEASURE),
     "odds_low": (_("Lower"), MEASURE),
     "odds_ratio": (_("Odds ratio"), MEASURE),
     "other": (_("Other group"), None),
+    "other_method": (_("Method"), None),
     "p": ("p", P_VALUE),
     "partial_wilks": (_("Partial lambda"), RATIO),
     "predicted": (_("Predicted group"), None),

@@ -11,7 +11,7 @@ from discrim.i18n import Message, _
 from discrim.report.content import document
 from discrim.report.document import Code, Document, Formulas, Grid, Series, paragraph
 from discrim.report.results import Results
-from discrim.report.text import UNDEFINED, Number, columns_taken, show, wrap
+from discrim.report.text import FLAG, UNDEFINED, Number, columns_taken, show, wrap
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS = 50_000, 2100, 260_000
 _LONGEST_SHEET_NAME = 31  # Excel's limit
@@ -38,7 +38,7 @@ def _number_format(number: Number) -> str:
     if decimals is None or (number.style.bounded and 0 < number.value < 0.001):
         return "0.00E+00"
     digits = "0." + "0" * decimals if decimals else "0"
-    return digits + "%" * number.style.percent
+    return digits + "%" * number.style.percent + f'"{FLAG}"' * number.flagged
 
 
 class _Writer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -35,16 +36,28 @@ def panels(grid: Grid, lang: str) -> Iterator[tuple[Grid, list[float]]]:
     room = max(TEXT_WIDTH - sum(widths[grid.n_stubs :]), TEXT_WIDTH / 4 * min(len(stubs), 2))
     if (wanted := sum(widths[: grid.n_stubs])) > room:
         widths[: grid.n_stubs] = [width * room / wanted for width in widths[: grid.n_stubs]]
-    parts = [stubs.copy()]
-    for index in range(grid.n_stubs, len(widths)):
-        if sum(widths[i] for i in [*parts[-1], index]) > TEXT_WIDTH + 1 and parts[-1] != stubs:
-            parts.append(stubs.copy())
-        parts[-1].append(index)
-    for part in parts:
+    free = TEXT_WIDTH + 1 - sum(widths[: grid.n_stubs])
+    parts: list[list[int]] = [[]]
+    for run in _runs(grid, widths, free):
+        if parts[-1] and sum(widths[i] for i in [*parts[-1], *run]) > free:
+            parts.append([])
+        parts[-1] += run
+    for part in ([*stubs, *rest] for rest in parts):
         taken = sum(widths[i] for i in part)
         stretch = min(TEXT_WIDTH / taken, 1.6)
         columns = [grid.columns[i] for i in part]
         yield replace(grid, columns=columns), [widths[i] * stretch for i in part]
+
+
+def _runs(grid: Grid, widths: Sequence[float], room: float) -> Iterator[list[int]]:
+    """The columns after the labels. Those under one heading stay together, if they fit."""
+    rest = range(grid.n_stubs, len(widths))
+    for span, members in groupby(rest, lambda index: grid.columns[index].span):
+        run = list(members)
+        if span is not None and sum(widths[index] for index in run) <= room:
+            yield run
+        else:
+            yield from ([index] for index in run)
 
 
 def _rule(side: str, eighths: int) -> str:

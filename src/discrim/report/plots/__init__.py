@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from discrim.i18n import Message
 from discrim.report.content.facts import Facts
 from discrim.report.document import paragraph
-from discrim.report.plots import coefficients, regions, scores, validation
+from discrim.report.plots import coefficients, curves, regions, scores, validation
 from discrim.report.plots.pen import Pen, drawing
 from discrim.report.results import Results
 
@@ -26,6 +26,10 @@ _PAINTERS: dict[str, Callable[[Pen, Facts], None]] = {
     "confusion": validation.confusion,
     "roc": validation.roc,
     "calibration": validation.calibration,
+    "learning_curves": curves.learning_curves,
+    "group_curves": curves.group_curves,
+    "balanced_curves": curves.balanced_curves,
+    "cost_curves": curves.cost_curves,
 }
 _SCREEN_DPI, _PRINT_DPI = 170, 250
 

@@ -1,0 +1,239 @@
+"""The study's conclusions in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from discrim.i18n import Message, _
+from discrim.report.content.curves import Curves, Rule
+from discrim.report.content.facts import Facts
+from discrim.report.content.vocabulary import METRICS, cite_p
+from discrim.report.document import Finding, Text
+from discrim.report.text import COUNT, MEASURE, PERCENT, STATISTIC, Number
+
+Row = Mapping[str, Any]
+
+_MOST_LISTED = 3
+_METRIC_WORDS = {
+    "accuracy": _("accuracy"),
+    "balanced_accuracy": _("balanced accuracy"),
+    "expected_cost": _("expected cost"),
+}
+
+
+def _rows(facts: Facts, table_id: str) -> list[dict[str, Any]]:
+    table = facts.table(table_id)
+    return table.rows() if table else []
+
+
+def _rule(row: Row, prefix: str = "") -> Text:
+    return Rule(row[f"{prefix}method"], row[f"{prefix}priors"]).label()
+
+
+def _value(row: Row, column: str = "value") -> Number:
+    return METRICS[row["metric"]][1](row[column])
+
+
+def _gap(metric: str, difference: float) -> Number:
+    """Shares differ by percentage points, and costs by their own units."""
+    return MEASURE(difference) if metric == "expected_cost" else STATISTIC(100 * difference)
+
+
+def _with_unit(metric: str, difference: float) -> Message | Number:
+    gap = _gap(metric, difference)
+    return gap if metric == "expected_cost" else _("{gap} points", gap=gap)
+
+
+def best_finding(curves: Curves) -> Finding:
+    facts, lead = curves.facts, []
+    for row in _rows(facts, "best_rules"):
+        message = _(
+            "Best mean {metric}: {value}, by {rule} on {size} training cases.",
+            metric=_METRIC_WORDS[row["metric"]],
+            value=_value(row),
+            rule=_rule(row),
+            size=COUNT(row["train_size"]),
+        )
+        lead.append(message)
+    if not lead:
+        lead.append(_("No method could be fitted reliably at any training size."))
+    lead.append(
+        _(
+            "Always choosing the largest group is {baseline} correct.",
+            baseline=PERCENT(curves.baseline),
+        )
+    )
+    cautions = []
+    if facts.settings["design"] == "resubstitution":
+        cautions.append(
+            _("The test cases include the training cases, so all figures are optimistic.")
+        )
+    return Finding(_("Accuracy"), lead, cautions)
+
+
+def methods_finding(facts: Facts) -> Finding:
+    rows = [row for row in _rows(facts, "method_effects") if row["difference"] is not None]
+    if not rows:
+        return Finding(_("Methods"), [])
+    rows.sort(key=lambda row: -abs(row["difference"]))
+    if clear := [row for row in rows if row["verdict"] in ("better", "worse")]:
+        lead = [_("Under like priors, the methods differ by more than chance."), _lead_of(clear[0])]
+        details = list(map(_lead_of, clear[1:_MOST_LISTED]))
+        details.append(
+            _(
+                "Comparisons that are significant after Holm's adjustment: {clear} of {all}.",
+                clear=len(clear),
+                all=len(rows),
+            )
+        )
+        return Finding(_("Methods"), lead, details=details)
+    if all(row["verdict"] == "untested" for row in rows):
+        verdict = _("Whether the methods differ by more than chance cannot be tested here.")
+    else:
+        verdict = _("Under like priors, the study does not show that the methods differ.")
+    return Finding(_("Methods"), [verdict, _("The largest gap: {gap}", gap=_lead_of(rows[0]))])
+
+
+def _lead_of(row: Row) -> Message:
+    """One comparison, turned so that the rule that is ahead comes first."""
+    metric, sign = row["metric"], -1 if row["difference"] < 0 else 1
+    first_is_ahead = (sign > 0) != (metric == "expected_cost")
+    ahead, behind = (_rule(row), _rule(row, "other_"))[:: 1 if first_is_ahead else -1]
+    values = {
+        "ahead": ahead,
+        "behind": behind,
+        "metric": _METRIC_WORDS[metric],
+        "gap": _with_unit(metric, abs(row["difference"])),
+        "size": COUNT(row["train_size"]),
+    }
+    if row["p_holm"] is None:
+        return _("{ahead} leads {behind} in {metric} by {gap} on {size} training cases.", **values)
+    low, high = sorted((sign * row["low"], sign * row["high"]))
+    return _(
+        "{ahead} leads {behind} in {metric} by {gap} on {size} training cases (95% CI {low} to "
+        "{high}; adjusted {p}).",
+        low=_gap(metric, low),
+        high=_gap(metric, high),
+        p=cite_p(row["p_holm"]),
+        **values,
+    )
+
+
+def priors_finding(facts: Facts) -> Finding:
+    overall, in_group = (facts.row("prior_effects", metric=name) for name in ("accuracy", "recall"))
+    if overall.get("gap") is None:
+        return Finding(_("Priors"), [])
+    rules = {
+        "rule": Rule(overall["method"], "proportional").label(),
+        "other": Rule(overall["other_method"], "equal").label(),
+    }
+    if overall["method"] == overall["other_method"]:
+        message = _(
+            "{rule} minus {other} is {gap} in accuracy.",
+            gap=_with_unit("accuracy", overall["gap"]),
+            **rules,
+        )
+        return Finding(_("Priors"), [message])
+    lead = [
+        _(
+            "{rule} minus {other} is {gap} in accuracy: {priors} from the priors and {method} "
+            "from the method.",
+            **rules,
+            **_split(overall),
+        )
+    ]
+    details = []
+    if in_group.get("gap") is not None:
+        message = _(
+            "In the group '{group}' it is {gap}: {priors} from the priors and {method} from the "
+            "method.",
+            group=in_group["group"],
+            **_split(in_group),
+        )
+        details.append(message)
+    details.append(_("So compare methods only under the same priors."))
+    return Finding(_("Priors"), lead, details=details)
+
+
+def _split(row: Row) -> dict[str, Any]:
+    return {
+        "gap": _with_unit("accuracy", row["gap"]),
+        "priors": _gap("accuracy", row["due_to_priors"]),
+        "method": _gap("accuracy", row["due_to_method"]),
+    }
+
+
+def smallest_group_finding(facts: Facts) -> Finding:
+    rows = [row for row in _rows(facts, "smallest_group") if row["recall"] is not None]
+    if not rows:
+        return Finding(_("Smallest group"), [])
+    worst, best = (pick(rows, key=lambda row: row["recall"]) for pick in (min, max))
+    group = {"group": best["group"], "share": PERCENT(best["share"])}
+    if worst is best:
+        message = _(
+            "'{group}' ({share} of cases) is classified {recall} correctly.",
+            recall=PERCENT(best["recall"]),
+            **group,
+        )
+    else:
+        message = _(
+            "'{group}' ({share} of cases) is classified from {low} correctly, by {worst}, to "
+            "{high}, by {best}.",
+            low=PERCENT(worst["recall"]),
+            worst=_rule(worst),
+            high=PERCENT(best["recall"]),
+            best=_rule(best),
+            **group,
+        )
+    return Finding(_("Smallest group"), [message])
+
+
+def enough_data_finding(facts: Facts) -> Finding:
+    """For the rules that did best, since those are the ones that somebody would train."""
+    rows = [
+        facts.row("enough_data", method=best["method"], priors=best["priors"])
+        for best in _rows(facts, "best_rules")
+    ]
+    sentences = [_enough(row) for row in rows if row]
+    return Finding(_("Sample size"), sentences[:1], details=sentences[1:])
+
+
+def _enough(row: Row) -> Message:
+    values = {
+        "rule": _rule(row),
+        "metric": _METRIC_WORDS[row["metric"]],
+        "size": COUNT(row["train_size"]),
+        "largest": COUNT(row["largest_size"]),
+        "margin": _with_unit(row["metric"], row["margin"]),
+    }
+    if row["levelled"]:
+        return _(
+            "For {rule}, more data stops helping at about {size} training cases: from there to "
+            "{largest}, its mean {metric} stays within {margin} of its best.",
+            **values,
+        )
+    return _(
+        "For {rule}, the study does not show the mean {metric} levelling off by {largest} "
+        "training cases, so more data may still help.",
+        **values,
+    )
+
+
+def failures_finding(facts: Facts) -> Finding:
+    table, lead = facts.table("failures"), []
+    for method in table.distinct("method") if table else []:
+        own = facts.results.tables["failures"].where(method=method)
+        message = _(
+            "{method}: {failed} of {fits} fits failed, at training sizes up to {size}.",
+            method=Rule(method, None).label(),
+            failed=COUNT(own.numbers("failed").sum()),
+            fits=COUNT(facts.settings["repeats"] * len(Curves(facts).fractions)),
+            size=COUNT(own.numbers("train_size").max()),
+        )
+        lead.append(message)
+    details = [
+        _(
+            "Failed fits are not averaged in. A point at which over 10% failed is marked, and no "
+            "conclusion rests on it."
+        )
+    ]
+    return Finding(_("Failed fits"), lead, details=details if lead else [])

@@ -1,0 +1,93 @@
+"""The study's learning curves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from discrim.i18n import _
+from discrim.report.content.curves import Curves, Rule
+from discrim.report.content.facts import Facts
+from discrim.report.content.study import MOST_GROUP_PANELS
+from discrim.report.content.vocabulary import METRICS
+from discrim.report.plots.pen import INK, Pen, colour, marker
+
+
+def learning_curves(pen: Pen, facts: Facts) -> None:
+    _overall(pen, Curves(facts), "accuracy", Curves(facts).baseline)
+
+
+def balanced_curves(pen: Pen, facts: Facts) -> None:
+    _overall(pen, Curves(facts), "balanced_accuracy", 1 / len(facts.groups))
+
+
+def cost_curves(pen: Pen, facts: Facts) -> None:
+    _overall(pen, Curves(facts), "expected_cost", None)
+
+
+def _overall(pen: Pen, curves: Curves, metric: str, baseline: float | None) -> None:
+    heading, style = METRICS[metric]
+    axes = pen.axes(3.4, _("Training size"), heading)
+    handles, labels = _draw(axes, curves, metric, None), _labels(pen, curves.rules)
+    if style.percent:
+        pen.percent_axis(axes.yaxis)
+    if baseline is not None:
+        handles.append(axes.axhline(baseline, color=INK, linestyle=":", linewidth=1.2))
+        labels.append(pen.text(_("Always the largest group")))
+    pen.legend(handles, labels)
+
+
+def group_curves(pen: Pen, facts: Facts) -> None:
+    curves = Curves(facts)
+    groups = curves.smallest_groups(MOST_GROUP_PANELS)
+    columns = 2 if len(groups) in (2, 4) else 3
+    rows = -(-len(groups) // columns)
+    panels = pen.panels(1.2 + 1.9 * rows, rows, columns, sharey=True)
+    names = pen.names(groups, 66 // columns)
+    for axes, group, name in zip(panels, groups, names, strict=False):
+        handles = _draw(axes, curves, "recall", group)
+        axes.set_title(name)
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+        pen.percent_axis(axes.yaxis)
+    for axes in panels[len(groups) :]:
+        axes.set_visible(False)
+    for axes in panels[len(groups) - columns : len(groups)]:
+        axes.set_xlabel(pen.text(_("Training size")))
+    for axes in panels[::columns]:
+        axes.set_ylabel(pen.text(_("Accuracy")))
+    pen.legend(handles, _labels(pen, curves.rules))
+
+
+def _labels(pen: Pen, rules: Sequence[Rule]) -> list[str]:
+    return [pen.text(rule.label(pen.name(rule.method_name))) for rule in rules]
+
+
+def _draw(axes: Axes, curves: Curves, metric: str, group: str | None) -> list[Line2D]:
+    """A method keeps its colour and marker; equal priors are dashed and hollow."""
+    methods = list(dict.fromkeys(rule.method for rule in curves.rules))
+    mean, sd, least, most = (
+        curves.values(metric, name, group) for name in ("mean", "sd", "min", "max")
+    )
+    low, high = np.maximum(mean - sd, least), np.minimum(mean + sd, most)
+    lines = []
+    for row, rule in enumerate(curves.rules):
+        index, equal = methods.index(rule.method), rule.priors == "equal"
+        axes.fill_between(curves.sizes, low[row], high[row], color=colour(index), alpha=0.11, lw=0)
+        lines += axes.plot(
+            curves.sizes,
+            mean[row],
+            color=colour(index),
+            linestyle="--" if equal else "-",
+            linewidth=1.3,
+            marker=marker(index),
+            markersize=3.8,
+            markerfacecolor="white" if equal else colour(index),
+            markeredgewidth=0.8,
+        )
+        flagged = curves.unreliable[row]
+        axes.plot(curves.sizes[flagged], mean[row, flagged], "x", color=INK, ms=7, zorder=3)
+    axes.set_xlim(0, curves.sizes[-1] * 1.04)
+    axes.grid(axis="y")
+    return lines
