@@ -10,9 +10,9 @@ from discrim.analysis.context import Context
 from discrim.core.arrays import Floats, Ints
 from discrim.core.cases import SharedPass
 from discrim.core.moments import Moments, group_squares
-from discrim.core.screening import varies
 from discrim.core.significance import univariate_tests
 from discrim.i18n import Message, _
+from discrim.procedure.accounting import dropped_by_rank
 from discrim.report.results import Column, Table, as_column
 
 _MOST_VARIABLES_IN_MATRICES = 1000
@@ -21,12 +21,7 @@ _MOST_GROUP_COVARIANCES = 2_000_000
 
 def dropped_variables(context: Context) -> dict[int, Message]:
     """By position, with the reason. What selection left out is not dropped."""
-    moments = context.fitted.moments
-    constant = np.flatnonzero(~varies(moments.total_diagonal, moments))
-    collinear = np.flatnonzero(context.fitted.screening.collinear)
-    reasons = dict.fromkeys(constant.tolist(), _("constant"))
-    reasons |= dict.fromkeys(collinear.tolist(), _("collinear with the variables before it"))
-    return dict(sorted(reasons.items()))
+    return dropped_by_rank(context.fitted.moments, context.fitted.screening)
 
 
 def gather_squares(shared: SharedPass, moments: Moments) -> Callable[[], Floats]:

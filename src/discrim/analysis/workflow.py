@@ -18,9 +18,6 @@ from discrim.data import (
     check_scored_path,
     connect,
     like_input,
-    open_table,
-    prepare,
-    prepare_test,
 )
 from discrim.errors import OptionError, naming
 from discrim.files import PathLike, check_outputs
@@ -40,11 +37,10 @@ from discrim.options.values import Names, as_list, check_seed, choice, whole_num
 from discrim.procedure.accounting import (
     cases_table,
     dropped_table,
-    input_notes,
-    notes_on_test_set,
     shared_settings,
 )
 from discrim.procedure.fitting import Recipe, check_functions, fit, require_variables
+from discrim.procedure.inputs import read_inputs
 from discrim.report.outcome import Outcome, check_report_path
 from discrim.report.results import Results, Table, notes_table
 
@@ -152,20 +148,12 @@ def analyze(
     _check_outputs(reports, save, scores, sources=[data, test])
 
     with connect(scheduler) as cluster:
-        wanted = (columns.group, *columns.variables)
-        table = open_table(data, reading, wanted=wanted, cluster=cluster)
-        labelled = prepare(table, columns)
-        schema, notes, inputs = labelled.schema, input_notes(table, labelled), table.paths
-        test_cases = None
-        if test is not None:
-            test_table = open_table(test, reading, wanted=wanted, cluster=cluster)
-            tested = prepare_test(test_table, schema, columns)
-            test_cases, inputs = tested.cases, inputs + test_table.paths
-            notes += notes_on_test_set(test_table, tested)
+        inputs = read_inputs(data, test, reading, columns, cluster)
+        table, labelled, schema = inputs.table, inputs.labelled, inputs.labelled.schema
         recipe = Recipe.resolve(rule, selection, schema.terms, schema.columns, schema.groups)
         with naming(schema.variables, schema.groups):
             context = _fit(labelled, recipe, priors, costs)
-            validation = Validation(_fold_count(context, folds), seed, test_cases)
+            validation = Validation(_fold_count(context, folds), seed, inputs.test)
             sample = add_tables(context, validation)
 
         settings = {
@@ -175,10 +163,10 @@ def analyze(
             "folds": validation.folds,
             "seed": seed,
         }
-        tables = _all_tables(labelled, context, notes_table([*notes, *context.notes]))
-        model = build_model(context, inputs)
+        tables = _all_tables(labelled, context, notes_table([*inputs.notes, *context.notes]))
+        model = build_model(context, inputs.paths)
         labels = table.variable_labels
-        results = Results("analysis", settings, tables, labels, inputs, model, sample)
+        results = Results("analysis", settings, tables, labels, inputs.paths, model, sample)
         analysis = Analysis(results, lang=lang, to_frame=partial(like_input, data=data))
         if scores is not None:
             analysis.scored = model.write_scores(table, scores, lang=lang)

@@ -68,8 +68,15 @@ def single_threaded_blas() -> Iterator[None]:
         yield
 
 
-def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Results in order, with few of them waiting at a time. A nested call runs in its thread."""
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    on_leaving: Callable[[], None] = lambda: None,
+) -> Iterator[Result]:
+    """Results in order, with few of them waiting at a time. A nested call runs in its thread.
+
+    `on_leaving` can tell calls that are still running to stop, before they are waited for.
+    """
     threads = min(thread_count(), len(items)) if len(items) > 1 else 1
     if threads == 1:
         yield from map(function, items)
@@ -85,4 +92,5 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> I
             while waiting:
                 yield waiting.popleft().result()
         finally:
+            on_leaving()
             pool.shutdown(cancel_futures=True)

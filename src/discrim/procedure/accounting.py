@@ -5,6 +5,10 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
+from discrim.core.moments import Moments
+from discrim.core.screening import Screening, varies
 from discrim.data import Labelled
 from discrim.data import Table as InputTable
 from discrim.i18n import Message, _
@@ -20,6 +24,15 @@ def cases_table(labelled: Labelled) -> Table:
 
 def dropped_table(dropped: Iterable[tuple[str, Message]]) -> Table:
     return Table.from_rows(("variable", "reason"), dropped)
+
+
+def dropped_by_rank(moments: Moments, screening: Screening) -> dict[int, Message]:
+    """The variables that add nothing, by position, with the reason."""
+    constant = np.flatnonzero(~varies(moments.total_diagonal, moments))
+    collinear = np.flatnonzero(screening.collinear)
+    reasons = dict.fromkeys(constant.tolist(), _("constant"))
+    reasons |= dict.fromkeys(collinear.tolist(), _("collinear with the variables before it"))
+    return dict(sorted(reasons.items()))
 
 
 def input_notes(table: InputTable, labelled: Labelled) -> list[Note]:

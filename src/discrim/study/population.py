@@ -1,0 +1,65 @@
+"""The cases that a study draws from, in memory."""
+
+import operator
+from dataclasses import dataclass
+
+import numpy as np
+
+from discrim.core.arrays import Floats, Ints
+from discrim.core.cases import ArrayCases, Block, Cases
+from discrim.errors import DataError
+from discrim.i18n import _
+
+_MOST_CASES = 20_000_000
+_MOST_VALUES = 400_000_000
+
+
+@dataclass(frozen=True)
+class Population:
+    """A row of weight w is w cases in succession, so weights give the study of repeated rows."""
+
+    x: Floats  # (rows, p), row-major: every repeat gathers whole rows
+    rows: Ints  # (n,): each case's row of x
+    y: Ints  # (n,)
+    counts: Ints  # (g,)
+
+    @classmethod
+    def collect(cls, cases: Cases) -> "Population":
+        _check_size(cases.n_rows, cases.n_variables)
+        blocks: list[Block]
+        if isinstance(cases, ArrayCases):
+            blocks = [cases.block(slice(None))]
+        else:
+            blocks = cases.map_merge(lambda block: [block], operator.add)
+        weights = np.concatenate([block.weight_array() for block in blocks])
+        _check_size(int(weights.sum()), cases.n_variables)
+        rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
+        y = np.concatenate([block.y for block in blocks]).astype(np.intp)[rows]
+        x = np.empty((len(weights), cases.n_variables))
+        np.concatenate([block.x for block in blocks], out=x)
+        return cls(x, rows, y, np.bincount(y, minlength=cases.n_groups))
+
+    @property
+    def shares(self) -> Floats:
+        return self.counts / len(self.y)
+
+    def values(self, cases: Ints) -> Floats:
+        return self.x.take(self.rows.take(cases), axis=0)
+
+    def by_group(self, cases: Ints) -> Ints:
+        """These cases, a group after another and otherwise in the same order."""
+        # Stable sorting of small integers is a radix sort.
+        codes = self.y.take(cases).astype(np.min_scalar_type(len(self.counts)))
+        return cases.take(codes.argsort(kind="stable"))
+
+
+def _check_size(n_cases: int, n_variables: int) -> None:
+    most = min(_MOST_CASES, _MOST_VALUES // n_variables)
+    if n_cases > most:
+        message = _(
+            "A study holds its cases in memory, and takes at most {most:,} with this many "
+            "variables; there are {cases:,}, counting weights. Study a random sample of them.",
+            most=most,
+            cases=n_cases,
+        )
+        raise DataError(message)

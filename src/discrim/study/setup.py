@@ -1,0 +1,73 @@
+"""Turn the options and the data into an experiment, refusing what no sample could fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from discrim.core.gaussian import fit_gaussian
+from discrim.core.moments import Form, Moments, gather_moments
+from discrim.core.screening import gives_answer_away, screen
+from discrim.i18n import Message
+from discrim.options.decision import Costs, cost_matrix
+from discrim.options.method import Method, Stepwise
+from discrim.options.study import Contestant, Resampling
+from discrim.procedure.accounting import dropped_by_rank
+from discrim.procedure.fitting import Fitted, Recipe, check_functions, require_variables
+from discrim.procedure.inputs import Inputs
+from discrim.study.design import Design
+from discrim.study.experiment import Experiment
+from discrim.study.population import Population
+
+
+def set_up(
+    inputs: Inputs,
+    resampling: Resampling,
+    contestants: Sequence[Contestant],
+    stepwise: Stepwise | None,
+    priors: tuple[str, ...],
+    costs: Costs,
+) -> tuple[Experiment, list[tuple[str, Message]]]:
+    """The experiment, and the columns and variables that it cannot use, with the reasons."""
+    schema, cases = inputs.labelled.schema, inputs.labelled.cases
+    learners = tuple(
+        Recipe.resolve(one, stepwise, schema.terms, schema.columns, schema.groups)
+        if isinstance(one, Method)
+        else one
+        for one in contestants
+    )
+    charges = cost_matrix(costs, schema.groups)
+    test = None if inputs.test is None else Population.collect(inputs.test)
+    design = Design.of(resampling, Population.collect(cases), test)
+    recipes = [learner for learner in learners if isinstance(learner, Recipe)]
+    form = _scatter_form(recipes, len(design.population.y), cases.n_variables, cases.n_groups)
+    moments = gather_moments(cases, form)
+    _check_whole_sample(moments, recipes)
+    matrix = None if charges is None else np.array(charges)
+    experiment = Experiment(design, learners, priors, matrix, schema.terms, form)
+    screens_all = stepwise is None and any(not recipe.method.shrinkage for recipe in recipes)
+    by_rank = dropped_by_rank(moments, screen(moments, drop_collinear=screens_all))
+    dropped = [(schema.variables[index], reason) for index, reason in by_rank.items()]
+    return experiment, [*inputs.labelled.dropped, *dropped]
+
+
+def _scatter_form(recipes: Sequence[Recipe], *shape: int) -> Form:
+    """The one form that serves every method."""
+    needed = {recipe.scatter_form(*shape) for recipe in recipes or [Recipe(Method())]}
+    return "separate" if "separate" in needed else needed.pop()
+
+
+def _check_whole_sample(moments: Moments, recipes: Sequence[Recipe]) -> None:
+    """A fit may fail in any sample, and is counted. These faults lie in the data or options."""
+    for recipe in recipes:
+        if recipe.method.name == "logistic":
+            from discrim.core.logistic.fitting import check_size
+
+            if recipe.stepwise is None and not (screening := screen(moments)).failed:
+                check_size(moments, int(screening.kept.sum()))
+            continue
+        whole = fit_gaussian(moments, recipe.method)
+        if whole.leaks.any() and not whole.screening.failed:
+            raise gives_answer_away(int(whole.leaks.argmax()))
+        fitted = Fitted(moments, whole.screening, whole.rule, None)
+        require_variables(fitted)
+        check_functions(fitted, recipe.method.functions)
