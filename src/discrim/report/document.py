@@ -1,5 +1,6 @@
 """The report as every format sees it: findings, then sections of tables and figures."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -7,11 +8,11 @@ from typing import Any
 
 from discrim.i18n import Message, _
 from discrim.report.results import Column
-from discrim.report.text import COUNT, PRECISE, Number, Style, show
+from discrim.report.text import COUNT, Number, Style, show
 
 Text = Message | str  # a str is users' text or a symbol, the same in every language
 
-_FOLDED_MATRIX_CELLS = 100
+_FOLDED_MATRIX_CELLS = 45
 _FOLDED_TABLE_CELLS = 1200
 
 
@@ -57,6 +58,13 @@ class Grid:
         most = _FOLDED_MATRIX_CELLS if self.auxiliary else _FOLDED_TABLE_CELLS
         return self.n_rows * len(self.columns) > most
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has columns for numbers, and not one number in them."""
+        numeric = [column for column in self.columns if column.style]
+        cells = (cell for column in numeric for cell in column.cells())
+        return bool(numeric) and not any(math.isfinite(cell.value) for cell in cells)
+
     def spans(self) -> list[tuple[Text | None, int]]:
         """The upper header row as headings and their widths; empty if there is none."""
         runs = groupby(column.span for column in self.columns)
@@ -100,15 +108,16 @@ class Equation:
     """`left = constant + coefficient × variable + ...`"""
 
     left: Text
-    terms: Sequence[tuple[float, str | None]]  # None names the constant
+    terms: Sequence[tuple[Number, str | None]]  # None names the constant
 
     def parts(self, lang: str) -> list[str]:
         """The pieces between which a line may break."""
         parts = [f"{show(self.left, lang)} ="]
         for index, (coefficient, variable) in enumerate(self.terms):
-            sign = ("− " if coefficient < 0 else "+ ") if index else "−" * (coefficient < 0)
+            negative = coefficient.value < 0
+            sign = ("− " if negative else "+ ") if index else ("−" if negative else "")
             factor = "" if variable is None else f" × {_as_factor(show(variable, lang))}"
-            parts.append(f"{sign}{PRECISE.text(abs(coefficient), lang)}{factor}")
+            parts.append(f"{sign}{coefficient.style.text(abs(coefficient.value), lang)}{factor}")
         return parts
 
     def text(self, lang: str) -> str:

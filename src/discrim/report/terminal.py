@@ -1,7 +1,6 @@
 """The summary: the findings and one table, in about a screen."""
 
 import io
-import sys
 
 from rich import box
 from rich.console import Console
@@ -17,6 +16,7 @@ __all__ = ["plain", "print_summary", "summary_text"]
 
 _WIDTH = 100
 _LONGEST_LABEL = 32
+_WITHOUT_SYMBOLS = str.maketrans({"χ": "chi", "²": "2", "†": "*", "—": "-", "…": "~"})
 # A rule under the header and no other lines, in characters that every code page has.
 _HEADER_RULE = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
 
@@ -24,14 +24,12 @@ _HEADER_RULE = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii
 def print_summary(results: Results, lang: str) -> None:
     screen = Console(force_jupyter=False)
     width = min(screen.width, _WIDTH) if screen.is_terminal else _WIDTH
-    text = _render(
-        overview(results),
-        lang,
-        width,
-        bold=screen.is_terminal and not screen.legacy_windows and not screen.is_dumb_terminal,
-    )
+    bold = screen.color_system is not None and not screen.legacy_windows
+    text = _render(overview(results), lang, width, bold=bold)
+    if not screen.encoding.startswith("utf"):
+        text = text.translate(_WITHOUT_SYMBOLS)
     # A code page that lacks a letter of somebody's name must not cost them the summary.
-    print(text.encode(screen.encoding, "backslashreplace").decode(screen.encoding), file=sys.stdout)
+    print(text.encode(screen.encoding, "backslashreplace").decode(screen.encoding))
 
 
 def summary_text(results: Results, lang: str) -> str:
@@ -56,6 +54,8 @@ def _render(content: Overview, lang: str, width: int, *, bold: bool) -> str:
         console.print()
         console.print(Text(show(grid.title, lang), "bold"))
         console.print(_table(grid, lang))
+        for note in grid.notes:
+            console.print(Text(show(note, lang)))
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
 

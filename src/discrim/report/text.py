@@ -13,7 +13,7 @@ UNDEFINED, FLAG = "—", "†"
 # Controls, marks that reorder text, and code points that XML or UTF-8 cannot hold.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _WORD = re.compile(
-    r"[（“]*(?:[\u4e00-\u9fff]|[^ \u4e00-\u9fff（“，。、；：）”]+|.)[，。、；：）”]* *"
+    r"[（“]*(?:[\u4e00-\u9fff]|(?: [=<] |[^ \u4e00-\u9fff（“，。、；：）”])+|.)[，。、；：）”]* *"
 )
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-6, 1e10
 
@@ -39,7 +39,7 @@ def shorten(text: str, most: int) -> str:
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """Break at spaces and between Chinese characters, but never next to their punctuation."""
+    """Break at spaces and between Chinese characters, but not at punctuation or in `p = 0.1`."""
     lines = [""]
     for word in _WORD.findall(text):
         if lines[-1] and columns_taken(lines[-1] + word.rstrip()) > width:
@@ -57,6 +57,7 @@ class Style:
     percent: bool = False
     bounded: bool = False  # what would round to zero is written as below the last decimal
     trimmed: bool = False  # no trailing zeros
+    working: bool = False  # people compute with it, so scientific notation keeps the decimals too
 
     def __call__(self, value: float | None, *, marked: bool = False) -> "Number":
         return Number(math.nan if value is None else float(value), self, marked)
@@ -86,7 +87,8 @@ class Style:
             return "< " + format_number(least, f".{self.decimals}f", lang)
         decimals = self.decimals_for(value)
         if decimals is None:
-            return format_number(value, f".{max(self.significant, 4) - 1}e", lang)
+            digits = self.decimals + math.floor(math.log10(abs(value))) + 1 if self.working else 0
+            return format_number(value, f".{min(max(digits, self.significant, 4), 17) - 1}e", lang)
         # Four digits stay ungrouped, as in a year or in F(6, 1234).
         grouping = "," if abs(value) >= 10_000 else ""
         return format_number(value, f"z{grouping}.{decimals}{'%' if self.percent else 'f'}", lang)
@@ -100,7 +102,7 @@ RATIO = Style(3)
 P_VALUE = Style(3, bounded=True)
 MEASURE = Style(3, significant=3)
 COEFFICIENT = Style(4, significant=3)
-PRECISE = Style(0, significant=6, trimmed=True)
+PRECISE = Style(4, significant=4, trimmed=True, working=True)
 
 
 @dataclass(frozen=True)

@@ -37,14 +37,20 @@ def _with_notes(facts: Facts, sections: Sequence[Section]) -> list[Section]:
     notes = facts.table("notes")
     waiting = {source: facts.notes(source) for source in notes.distinct("table")} if notes else {}
 
-    def annotated(item: Item) -> Item:
-        if isinstance(item, Grid) and item.source in waiting:
-            return replace(item, notes=(*item.notes, *waiting.pop(item.source)))
-        return item
+    def annotated(items: Sequence[Item]) -> list[Item]:
+        kept: list[Item] = []
+        for item in items:
+            if not isinstance(item, Grid):
+                kept.append(item)
+            elif item.is_blank:  # Its note, which says why, stands in its place.
+                kept += [note for note in waiting.pop(item.source, []) if note not in kept]
+            else:
+                kept.append(replace(item, notes=(*item.notes, *waiting.pop(item.source, []))))
+        return kept
 
-    placed = [replace(section, items=list(map(annotated, section.items))) for section in sections]
-    rest = [note for texts in waiting.values() for note in texts]
-    return [*placed, Section("notes", _("Notes"), rest)]
+    placed = [replace(section, items=annotated(section.items)) for section in sections]
+    rest = {str(note): note for texts in waiting.values() for note in texts}
+    return [*placed, Section("notes", _("Notes"), list(rest.values()))]
 
 
 def _record(results: Results, lang: str) -> Section:

@@ -6,7 +6,7 @@ from discrim.core.arrays import Floats
 from discrim.i18n import Message, _
 from discrim.report.content.facts import Facts, recalls
 from discrim.report.content.layout import columns, matrix_columns
-from discrim.report.content.vocabulary import METRICS, VALIDATIONS, with_value
+from discrim.report.content.vocabulary import METRICS, VALIDATIONS, group_with
 from discrim.report.document import Finding, Grid, Item, Series
 from discrim.report.text import COUNT, MEASURE, PERCENT, RATIO
 
@@ -48,7 +48,7 @@ def _headline(facts: Facts) -> Message:
 def _by_group(facts: Facts) -> list[Message]:
     shares = recalls(facts.confusion)
     known = np.flatnonzero(np.isfinite(shares))
-    named = {index: with_value(facts.groups[index], PERCENT(shares[index])) for index in known}
+    named = {index: group_with(facts.groups[index], PERCENT(shares[index])) for index in known}
     if len(known) <= _MOST_GROUPS_LISTED:
         return [_("Correct by group: {groups}.", groups=list(named.values()))]
     worst, best = np.nanargmin(shares), np.nanargmax(shares)
@@ -188,7 +188,7 @@ def key_table(facts: Facts) -> Grid:
     order = np.argsort(recalls(counts), kind="stable")[:_MOST_TERMINAL_ROWS]
     errors = counts[:, :-1] - np.diag(counts.diagonal())
     mistakes = [
-        with_value(facts.groups[row.argmax()], COUNT(row.max())) if row.any() else None
+        group_with(facts.groups[row.argmax()], COUNT(row.max())) if row.any() else None
         for row in errors[order]
     ]
     series = [

@@ -39,10 +39,10 @@ def analysis_sections(facts: Facts, charts: Mapping[str, Chart]) -> list[Section
         return [charts[name] for name in names if name in charts]
 
     if facts.method == "logistic":
-        opening = [*logistic.logistic_equations(facts), *figures("probabilities")]
+        opening = [*figures("probabilities"), *logistic.logistic_equations(facts)]
         canonical = figures("canonical")
     else:
-        opening, canonical = [*functions.discriminant_equations(facts), *figures("canonical")], []
+        opening, canonical = [*figures("canonical"), *functions.discriminant_equations(facts)], []
     canonical += [*functions.canonical_tables(facts), *figures("loadings", "canonical_3d")]
     return [
         Section("findings", _("Findings"), opening),

@@ -32,8 +32,7 @@ def groups_cut(facts: Facts, most: int) -> tuple[Message, ...]:
 
 def _sampled(facts: Facts, most: float = MOST_POINTS) -> tuple[Message, ...]:
     sample = facts.sample
-    rows = facts.row("cases", status="used").get("count", 0)
-    whole = len(sample.y) <= most and (len(sample.y) >= rows or facts.settings.get("weights"))
+    whole = len(sample.y) <= most and sample.weight_array().sum() == facts.counts.sum()
     return () if whole else (_("A random sample of the cases is drawn."),)
 
 
@@ -122,8 +121,8 @@ def _coefficient_charts(facts: Facts) -> list[Chart]:
         charts.append(Chart("loadings", _("Structure coefficients"), reading, notes))
     if table := facts.table("logistic_coefficients"):
         reading = _(
-            "Odds ratios per unit, with 95% intervals; a filled point's interval excludes 1. "
-            "Units differ, so distance from 1 does not rank the variables."
+            "Unlike the table's, these are per standard deviation of a numeric variable, so that "
+            "units do not matter. Lines are 95% intervals; at a filled point, one excludes 1."
         )
         notes = _variables_cut(len(set(table.distinct("variable")) - {None}))
         if len(table.distinct("group")) > 3:

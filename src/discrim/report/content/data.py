@@ -1,5 +1,7 @@
 """What was read, used and left out, and the groups as they stand."""
 
+from pathlib import PurePath
+
 from discrim.errors import some_of
 from discrim.i18n import Message, _
 from discrim.report.content.facts import Facts
@@ -15,6 +17,7 @@ from discrim.report.document import Finding, Grid, Item, Section, Series
 from discrim.report.text import COUNT, MEASURE, PERCENT, PRECISE
 
 _MOST_REASONS_LISTED = 4
+_MOST_GROUP_COVARIANCES = 12
 
 
 def data_finding(facts: Facts) -> Finding:
@@ -34,19 +37,15 @@ def data_finding(facts: Facts) -> Finding:
 def subtitle(facts: Facts) -> Message:
     sizes = {"cases": COUNT(facts.counts.sum()), "groups": COUNT(len(facts.groups))}
     if data := facts.settings.get("data"):
-        return _("Data: {file}. Cases: {cases}. Groups: {groups}.", file=data, **sizes)
+        return _(
+            "Data: {file}. Cases: {cases}. Groups: {groups}.", file=PurePath(data).name, **sizes
+        )
     return _("Cases: {cases}. Groups: {groups}.", **sizes)
 
 
 def data_section(facts: Facts) -> Section:
     items = [
-        *listing(
-            facts,
-            "cases",
-            "status count",
-            _("Cases"),
-            _("What became of the rows that were read."),
-        ),
+        _cases(facts),
         *listing(
             facts,
             "dropped",
@@ -55,6 +54,7 @@ def data_section(facts: Facts) -> Section:
             _("These took no part in the results."),
         ),
         *_labels(facts),
+        *_levels(facts),
         _groups(facts),
         *_costs(facts),
         *_means(facts),
@@ -62,8 +62,30 @@ def data_section(facts: Facts) -> Section:
     return Section("data", _("Data"), items)
 
 
+def _cases(facts: Facts) -> Grid:
+    table = facts.results.tables["cases"]
+    series = columns(facts, table.take(table.numbers("count") > 0), "status count")
+    return Grid("cases", _("Cases"), _("What became of the rows that were read."), series)
+
+
+def _levels(facts: Facts) -> list[Item]:
+    model = facts.results.model
+    firsts = {c.name: c.levels[0] for c in model.schema.predictors if c.levels} if model else {}
+    if not firsts:
+        return []
+    series = [variable_column(facts, list(firsts)), Series(_("First level"), list(firsts.values()))]
+    reading = _(
+        "Every other level has an indicator, named column=level, which is 1 at that level and 0 "
+        "elsewhere. Its coefficients compare it with the first level."
+    )
+    return [Grid("", _("Categorical variables"), reading, series)]
+
+
 def _labels(facts: Facts) -> list[Item]:
     labels = facts.results.variable_labels
+    if means := facts.table("means"):
+        used = {facts.settings["group"], *means.distinct("variable"), *facts.model.schema.columns}
+        labels = {name: label for name, label in labels.items() if name in used}
     if not labels:
         return []
     series = [Series(_("Variable"), list(labels)), Series(_("Label"), list(labels.values()))]
@@ -75,7 +97,7 @@ def _groups(facts: Facts) -> Grid:
     series = columns(facts, table, "group count")
     series.append(Series(_("Share"), facts.counts / facts.counts.sum(), PERCENT))
     reading = _("The size of each group among the cases used.")
-    if "prior" in table.columns and any(table.cells("prior")):
+    if facts.results.kind == "analysis" and any(table.cells("prior")):
         series += columns(facts, table, "prior")
         reading = _("The prior is how likely a case is to be in a group before it is measured.")
     return Grid("groups", _("Groups"), reading, series)
@@ -104,11 +126,7 @@ def _means(facts: Facts) -> list[Item]:
     series = [variable_column(facts, variables)]
     for group, means, sds in zip(facts.groups, both[0].T, both[1].T, strict=True):
         series += [Series(_("Mean"), means, MEASURE, group), Series(_("SD"), sds, MEASURE, group)]
-    reading = _(
-        "For an indicator, named column=level, the mean is the share of cases at that level."
-    )
-    if not any("=" in str(name) for name in variables):
-        reading = _("Means that lie far apart, for their standard deviations, separate the groups.")
+    reading = _("Means that lie far apart, for their standard deviations, separate the groups.")
     return [Grid("means", _("Means and standard deviations"), reading, series)]
 
 
@@ -139,9 +157,6 @@ def _scatter(facts: Facts) -> list[Item]:
         "total": (_("Total scatter, T"), _("The sum of W and B.")),
     }
     return [_square(facts, "sscp", *caption, matrix=name) for name, caption in captions.items()]
-
-
-_MOST_GROUP_COVARIANCES = 12
 
 
 def _covariances(facts: Facts) -> list[Item]:

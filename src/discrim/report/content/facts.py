@@ -1,6 +1,6 @@
 """Questions that findings, tables and plots all ask of the results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -88,6 +88,29 @@ class Facts:
     def n_functions(self) -> int:
         centroids = self.table("centroids")
         return len(centroids.distinct("function")) if centroids else 0
+
+    def spreads(self, variables: Sequence[str | None]) -> tuple[Floats, Floats]:
+        """Each variable's mean and standard deviation over all cases; 1 and 0 for the constant."""
+        table = self.results.tables["means"]
+        means, sds = (
+            table.matrix(name, variable=variables, group=self.groups) for name in ("mean", "sd")
+        )
+        means, sds, total = np.nan_to_num(means, nan=1.0), np.nan_to_num(sds), self.counts.sum()
+        grand = means @ self.counts / total
+        squares = (
+            np.square(sds) @ (self.counts - 1) + np.square(means - grand[:, None]) @ self.counts
+        )
+        return grand, np.sqrt(squares / (total - 1))
+
+    @cached_property
+    def first_levels(self) -> dict[str, str]:
+        """The level that each of the model's indicators is compared with, as column=level."""
+        return {
+            f"{column.name}={level}": f"{column.name}={column.levels[0]}"
+            for column in self.model.schema.predictors
+            if column.levels
+            for level in column.levels[1:]
+        }
 
     def label(self, variable: str) -> str | None:
         """The file's label of a column, or of the column behind an indicator."""

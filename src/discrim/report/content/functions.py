@@ -1,7 +1,11 @@
 """The fitted discriminant functions, as tables and as equations."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from discrim.core.arrays import Floats
 from discrim.i18n import Message, _
 from discrim.report.content.facts import Facts
 from discrim.report.content.layout import (
@@ -14,19 +18,67 @@ from discrim.report.content.layout import (
 from discrim.report.content.vocabulary import function_name
 from discrim.report.document import Equation, Formulas, Grid, Item, Series, Text
 from discrim.report.results import Table
-from discrim.report.text import COEFFICIENT, PRECISE, RATIO
+from discrim.report.text import COEFFICIENT, PRECISE, RATIO, Number, Style
 
 _MOST_TERMS = 60
 _MOST_TERMS_IN_ALL = 150
 _MOST_EQUATIONS = 6
 _MOST_CANONICAL_EQUATIONS = 3
+_MOST_WORKING_CELLS = 50_000
+_KINDS = {
+    "structure": (
+        _("Structure coefficients"),
+        _("Correlations of the variables with the scores, within groups."),
+    ),
+    "standardized": (
+        _("Standardized coefficients"),
+        _("Weights for variables with a within-group standard deviation of 1."),
+    ),
+    "raw": (
+        _("Raw coefficients"),
+        _("Multiply a case's values by these and add the constant to get its scores."),
+    ),
+    "structure_total": (
+        _("Total-sample structure"),
+        _("Correlations of the variables with the scores, over all cases."),
+    ),
+    "standardized_total": (
+        _("Total-sample standardized"),
+        _("Weights for variables with a standard deviation of 1 over all cases."),
+    ),
+}
+_SHORT_TITLES = {"structure": _("Structure"), "standardized": _("Standardized"), "raw": _("Raw")}
 
 
-def equation(left: Text, table: Table, coefficient: str) -> Equation:
-    """With the constant first, and without the variables that have no part in it."""
-    terms = zip(table.cells(coefficient), table.cells("variable"), strict=True)
-    present = [(value, name) for value, name in terms if value or (name is None and value == 0)]
-    return Equation(left, sorted(present, key=lambda term: term[1] is not None) or [(0.0, None)])
+def working_styles(facts: Facts, variables: Sequence[str | None]) -> list[Style]:
+    """Decimals enough for each coefficient that a score worked out by hand is right to 0.001.
+
+    Four would not do for a variable such as a year, whose terms are large and nearly cancel.
+    """
+    means, sds = facts.spreads(variables)
+    magnitudes = np.log10(np.maximum(np.abs(means) + 3 * sds, 1.0))
+    return [replace(COEFFICIENT, decimals=int(size) + 4, working=True) for size in magnitudes]
+
+
+def coefficient_columns(
+    facts: Facts, variables: Sequence[str | None], headings: Sequence[Text], matrix: Floats
+) -> list[Series]:
+    """Columns of coefficients to compute with, if a page could show them; else plain ones."""
+    if matrix.size > _MOST_WORKING_CELLS:
+        return matrix_columns(headings, matrix, COEFFICIENT)
+    styles = working_styles(facts, variables)
+    return [
+        Series(heading, list(map(Number, values, styles)), COEFFICIENT)
+        for heading, values in zip(headings, matrix.T, strict=True)
+    ]
+
+
+def equation(facts: Facts, left: Text, table: Table, coefficient: str) -> Equation:
+    """With the constant first."""
+    variables = table.cells("variable")
+    styles = [replace(style, trimmed=True) for style in working_styles(facts, variables)]
+    terms = zip(map(Number, table.numbers(coefficient), styles), variables, strict=True)
+    return Equation(left, sorted(terms, key=lambda term: term[1] is not None))
 
 
 def formulas(title: Message, reading: Message, equations: Sequence[Equation]) -> list[Item]:
@@ -42,7 +94,7 @@ def formulas(title: Message, reading: Message, equations: Sequence[Equation]) ->
 def discriminant_equations(facts: Facts) -> list[Item]:
     items: list[Item] = []
     if (fisher := facts.table("fisher_coefficients")) and (point := facts.row("fisher_cutoff")):
-        equations = [equation("y", fisher, "coefficient")]
+        equations = [equation(facts, "y", fisher, "coefficient")]
         items += formulas(
             _("Fisher's discriminant function"), _fisher_reading(facts, point), equations
         )
@@ -50,7 +102,7 @@ def discriminant_equations(facts: Facts) -> list[Item]:
         facts.groups
     ) <= _MOST_EQUATIONS:
         equations = [
-            equation(f"f({group})", table.where(group=group), "coefficient")
+            equation(facts, f"f({group})", table.where(group=group), "coefficient")
             for group in facts.groups
         ]
         items += formulas(_("Classification functions"), _classification_reading(facts), equations)
@@ -58,7 +110,7 @@ def discriminant_equations(facts: Facts) -> list[Item]:
     # With two groups the one canonical function is Fisher's, rescaled.
     if table and not fisher and facts.method != "logistic":
         numbers = table.distinct("function")[:_MOST_CANONICAL_EQUATIONS]
-        equations = [equation(f"z{n}", table.where(function=n), "raw") for n in numbers]
+        equations = [equation(facts, f"z{n}", table.where(function=n), "raw") for n in numbers]
         reading = _("They give a case's canonical scores, the axes of the plots.")
         items += formulas(
             _("Leading canonical functions")
@@ -126,49 +178,32 @@ def _coefficients(facts: Facts) -> list[Item]:
     table = facts.table("canonical_coefficients")
     if not table:
         return []
-    kinds = {
-        "structure": (
-            _("Structure coefficients"),
-            _("Correlations of the variables with the scores, within groups."),
-        ),
-        "standardized": (
-            _("Standardized coefficients"),
-            _("Weights for variables with a within-group standard deviation of 1."),
-        ),
-        "raw": (
-            _("Raw coefficients"),
-            _("Multiply a case's values by these and add the constant to get its scores."),
-        ),
-        "structure_total": (
-            _("Total-sample structure"),
-            _("Correlations of the variables with the scores, over all cases."),
-        ),
-        "standardized_total": (
-            _("Total-sample standardized"),
-            _("Weights for variables with a standard deviation of 1 over all cases."),
-        ),
-    }
-    source = "canonical_coefficients"
     variables, numbers = ranked_variables(facts, table), table.distinct("function")
-    if len(numbers) == 1:
-        series = [variable_column(facts, variables)]
-        for kind, (title, _reading) in kinds.items():
-            style = COEFFICIENT if kind == "raw" else RATIO
-            series.append(Series(title, table.matrix(kind, variable=variables), style))
-        reading = _(
-            "Structure coefficients are correlations with the score. Standardized coefficients "
-            "compare the variables' weights, and raw ones compute the score."
-        )
-        return [Grid(source, _("Canonical coefficients"), reading, series)]
-    items: list[Item] = []
-    for kind, (title, reading) in kinds.items():
-        rows = variables if kind == "raw" else [name for name in variables if name is not None]
-        matrix = table.matrix(kind, variable=rows, function=numbers)
-        style = COEFFICIENT if kind == "raw" else RATIO
-        series = matrix_columns([str(number) for number in numbers], matrix, style, _("Function"))
-        series.insert(0, variable_column(facts, rows))
-        items.append(Grid(source, title, reading, series, auxiliary=kind.endswith("total")))
-    return items
+    headings = [f"z{number}" for number in numbers]
+
+    def grid(title: Message, reading: Message, *shown: str) -> Grid:
+        rows = variables if "raw" in shown else [name for name in variables if name is not None]
+        series = [variable_column(facts, rows)]
+        for kind in shown:
+            matrix = table.matrix(kind, variable=rows, function=numbers)
+            own = matrix_columns(headings, matrix, RATIO)
+            if kind == "raw":
+                own = coefficient_columns(facts, rows, headings, matrix)
+            span = _SHORT_TITLES[kind.removesuffix("_total")] if len(shown) > 1 else None
+            series += [replace(column, span=span) for column in own]
+        return Grid("canonical_coefficients", title, reading, series, auxiliary="_" in shown[0])
+
+    if len(numbers) > _MOST_CANONICAL_EQUATIONS:
+        return [grid(*captions, kind) for kind, captions in _KINDS.items()]
+    within = _(
+        "Structure coefficients are within-group correlations with the score. Standardized ones "
+        "compare the variables' weights, and raw ones compute the score."
+    )
+    total = _("The same, with correlations and standard deviations taken over all cases.")
+    return [
+        grid(_("Canonical coefficients"), within, "structure", "standardized", "raw"),
+        grid(_("Total-sample coefficients"), total, "structure_total", "standardized_total"),
+    ]
 
 
 def _centroids(facts: Facts) -> list[Item]:
@@ -187,13 +222,15 @@ def _centroids(facts: Facts) -> list[Item]:
 
 
 def rule_tables(facts: Facts) -> list[Item]:
-    items = listing(
-        facts,
-        "fisher_coefficients",
-        "variable coefficient",
-        _("Fisher's discriminant function"),
-        _("Multiply a case's values by these and add them up to get its y."),
-    )
+    items: list[Item] = []
+    if table := facts.table("fisher_coefficients"):
+        variables = ranked_variables(facts, table)
+        matrix = table.matrix("coefficient", variable=variables)[:, None]
+        series = coefficient_columns(facts, variables, [_("Coefficient")], matrix)
+        series.insert(0, variable_column(facts, variables))
+        reading = _("Multiply a case's values by these and add them up to get its y.")
+        title = _("Fisher's discriminant function")
+        items.append(Grid("fisher_coefficients", title, reading, series))
     if point := facts.row("fisher_cutoff"):
         rows = {
             "mean_first": _("Mean of y in '{group}'", group=facts.groups[0]),
@@ -204,7 +241,7 @@ def rule_tables(facts: Facts) -> list[Item]:
         }
         series = [
             Series(_("Measure"), list(rows.values())),
-            Series(_("Value"), [point[name] for name in rows], COEFFICIENT),
+            Series(_("Value"), [point[name] for name in rows], PRECISE),
         ]
         title = _("Cut-off of Fisher's function")
         items.append(Grid("fisher_cutoff", title, _fisher_reading(facts, point), series))
@@ -213,7 +250,7 @@ def rule_tables(facts: Facts) -> list[Item]:
         matrix = table.matrix("coefficient", variable=variables, group=facts.groups)
         series = [
             variable_column(facts, variables),
-            *matrix_columns(facts.groups, matrix, COEFFICIENT),
+            *coefficient_columns(facts, variables, facts.groups, matrix),
         ]
         title, reading = _("Classification functions"), _classification_reading(facts)
         items.append(Grid("classification_functions", title, reading, series))

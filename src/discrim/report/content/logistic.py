@@ -1,7 +1,12 @@
 """The logistic model: its fit, its terms and its odds ratios."""
 
+import math
+from dataclasses import replace
+
+import numpy as np
+
 from discrim.i18n import Message, _
-from discrim.report.content.facts import Facts, is_significant, strongest_first
+from discrim.report.content.facts import Facts, is_significant
 from discrim.report.content.functions import equation, formulas
 from discrim.report.content.layout import columns, listing
 from discrim.report.content.separation import (
@@ -12,7 +17,7 @@ from discrim.report.content.separation import (
 )
 from discrim.report.content.vocabulary import COLUMNS, cite_chi2
 from discrim.report.document import Finding, Grid, Item, Series
-from discrim.report.text import MEASURE, RATIO
+from discrim.report.text import MEASURE, RATIO, Number, Style
 
 _MOST_COEFFICIENT_TABLES = 4
 _MOST_EQUATIONS = 5
@@ -45,18 +50,18 @@ def model_finding(facts: Facts) -> Finding:
         lead.append(
             _(
                 "The variables are related to the group: likelihood-ratio {test}, Nagelkerke's "
-                "R-squared = {r2}.",
+                "R² = {r2}.",
                 **test,
             )
             if is_significant(fit["p"])
             else _(
                 "The data do not show that the variables are related to the group: "
-                "likelihood-ratio {test}, Nagelkerke's R-squared = {r2}.",
+                "likelihood-ratio {test}, Nagelkerke's R² = {r2}.",
                 **test,
             )
         )
-    if fit["estimator"] == "firth":
-        lead.append(_("The estimates are Firth's, by penalized likelihood."))
+    if fit["estimator"] == "firth" and not facts.row("notes", code="separation"):
+        lead.append(_("The estimates are Firth's, by penalised likelihood."))
     return Finding(_("Model"), lead, [*facts.notes("logistic_fit"), *selection_caution(facts)])
 
 
@@ -64,9 +69,7 @@ def terms_finding(facts: Facts) -> Finding:
     lead, cautions, details = selection_result(facts), [], []
     table = facts.table("logistic_terms")
     if table and (names := leading_variables(facts, table, "chi2")):
-        message = _(
-            "Adding most, given the others (likelihood-ratio chi-square): {names}.", names=names
-        )
+        message = _("Adding most, given the others (likelihood-ratio χ²): {names}.", names=names)
         lead.append(message)
         cautions, details = many_tests_caution(table), _leading_odds_ratio(facts)
     elif table and any(p is not None for p in table.cells("p")):
@@ -74,10 +77,15 @@ def terms_finding(facts: Facts) -> Finding:
     return Finding(_("Variables"), lead, cautions, details)
 
 
+def _odds_style(se: float | None) -> Style:
+    """Decimals enough that a narrow interval about 1 does not read 1.000 to 1.000."""
+    return replace(MEASURE, decimals=min(max(-math.floor(math.log10(se or 1.0)), 3), 12))
+
+
 def _leading_odds_ratio(facts: Facts) -> list[Message]:
     """One odds ratio in words, to show how all are read."""
     table = facts.results.tables["logistic_coefficients"]
-    rows = strongest_first(table, "z").rows()
+    rows = table.take(np.argsort(-np.abs(table.numbers("z")), kind="stable")).rows()
     row = next((row for row in rows if row["variable"] is not None), None)
     if row is None or row["odds_low"] is None or row["odds_high"] is None:
         return []
@@ -85,13 +93,13 @@ def _leading_odds_ratio(facts: Facts) -> list[Message]:
         "variable": facts.named(row["variable"]),
         "group": row["group"],
         "reference": reference_group(facts),
-        **{name: MEASURE(row[f"odds_{name}"]) for name in ("ratio", "low", "high")},
+        **{name: _odds_style(row["se"])(row[f"odds_{name}"]) for name in ("ratio", "low", "high")},
     }
-    if row["variable"] not in facts.model.schema.columns:
+    if first := facts.first_levels.get(row["variable"]):
         message = _(
-            "Other variables being equal, cases with {variable} have {ratio} times the odds of "
-            "'{group}' against '{reference}' that cases at its first level have (95% CI {low} to "
-            "{high}).",
+            "Other variables being equal, the odds of '{group}' against '{reference}' with "
+            "{variable} are {ratio} times those with {first} (95% CI {low} to {high}).",
+            first=first,
             **values,
         )
     else:
@@ -114,7 +122,9 @@ def fit_finding(facts: Facts) -> Finding:
             test=cite_chi2(test),
         )
     else:
-        message = _("The Hosmer-Lemeshow test finds no lack of fit: {test}.", test=cite_chi2(test))
+        message = _(
+            "The Hosmer-Lemeshow test does not reject the fit: {test}.", test=cite_chi2(test)
+        )
     return Finding(_("Assumptions"), [message])
 
 
@@ -124,7 +134,7 @@ def logistic_equations(facts: Facts) -> list[Item]:
     if len(groups) > _MOST_EQUATIONS:
         return []
     equations = [
-        equation(f"ln(P({group}) / P({reference}))", table.where(group=group), "estimate")
+        equation(facts, f"ln(P({group}) / P({reference}))", table.where(group=group), "estimate")
         for group in groups
     ]
     reading = _("These are the log odds as fitted, for groups as common as they are in the data.")
@@ -172,8 +182,11 @@ def _coefficient_tables(facts: Facts) -> list[Item]:
 
     def grid(title: Message, stubs: str, **part: str) -> Grid:
         table = whole.where(**part) if part else whole
-        series = columns(facts, table, f"{stubs} estimate se z p odds_ratio")
-        series += columns(facts, table, "odds_low odds_high", _("95% CI"))
+        styles = list(map(_odds_style, table.cells("se")))
+        odds = columns(facts, table, "odds_ratio")
+        odds += columns(facts, table, "odds_low odds_high", _("95% CI"))
+        series = columns(facts, table, f"{stubs} estimate se z p")
+        series += [replace(part, values=list(map(Number, part.values, styles))) for part in odds]
         return Grid(source, title, reading, series)
 
     groups = modelled_groups(facts)

@@ -14,11 +14,12 @@ from discrim.report.content.layout import column, columns, listing
 from discrim.report.content.vocabulary import METRICS, PRIORS
 from discrim.report.document import Chart, Grid, Item, Overview, Section, Series, Text
 from discrim.report.results import Table
-from discrim.report.text import COUNT, FRACTION, P_VALUE, PERCENT, Number, Style
+from discrim.report.text import COUNT, FRACTION, P_VALUE, PERCENT, Number, Style, shorten
 
 MOST_GROUP_PANELS = 6
 _MOST_GROUP_COLUMNS = 3
 _MOST_GROUP_TABLES = 30
+_LONGEST_HEADING = 20
 _FLAG_NOTE = _("† Over 10% of the fits failed here; the figures are of the rest.")
 
 
@@ -130,9 +131,9 @@ def _pairing(curves: Curves) -> Grid:
         Series(_("Priors"), [PRIORS.get(rule.priors or "") for rule in curves.rules]),
     ]
 
-    def add(heading: Text, values: Floats, style: Style, span: Message | None = None) -> None:
+    def add(heading: Text, values: Floats, style: Style) -> None:
         if np.isfinite(values).any():
-            series.append(Series(heading, _flagged(values, flags, style), style, span))
+            series.append(Series(heading, _flagged(values, flags, style), style))
 
     def add_metric(name: str) -> None:
         add(METRICS[name][0], curves.values(name, "mean")[:, -1], METRICS[name][1])
@@ -143,7 +144,7 @@ def _pairing(curves: Curves) -> Grid:
     )
     for group, recalls in zip(facts.groups, curves.last_recalls().T, strict=True):
         if group in shown:
-            add(group, recalls, PERCENT, _("Correct by group"))
+            add(_("In '{group}'", group=shorten(group, _LONGEST_HEADING)), recalls, PERCENT)
     add_metric("expected_cost" if facts.settings.get("costs") else "balanced_accuracy")
     add_metric("auc")
     return Grid(

@@ -122,20 +122,24 @@ def priors_finding(facts: Facts) -> Finding:
     overall, in_group = (facts.row("prior_effects", metric=name) for name in ("accuracy", "recall"))
     if overall.get("gap") is None:
         return Finding(_("Priors"), [])
+    if facts.counts.min() == facts.counts.max():
+        return Finding(
+            _("Priors"), [_("The groups are equal in size, so the priors do not matter.")]
+        )
     rules = {
         "rule": Rule(overall["method"], "proportional").label(),
         "other": Rule(overall["other_method"], "equal").label(),
     }
     if overall["method"] == overall["other_method"]:
         message = _(
-            "{rule} minus {other} is {gap} in accuracy.",
+            "In accuracy, {rule} minus {other} is {gap}.",
             gap=_with_unit("accuracy", overall["gap"]),
             **rules,
         )
         return Finding(_("Priors"), [message])
     lead = [
         _(
-            "{rule} minus {other} is {gap} in accuracy: {priors} from the priors and {method} "
+            "In accuracy, {rule} minus {other} is {gap}: {priors} from the priors and {method} "
             "from the method.",
             **rules,
             **_split(overall),
@@ -164,20 +168,20 @@ def _split(row: Row) -> dict[str, Any]:
 
 def smallest_group_finding(facts: Facts) -> Finding:
     rows = [row for row in _rows(facts, "smallest_group") if row["recall"] is not None]
-    if not rows:
+    if not rows or facts.counts.min() == facts.counts.max():
         return Finding(_("Smallest group"), [])
     worst, best = (pick(rows, key=lambda row: row["recall"]) for pick in (min, max))
     group = {"group": best["group"], "share": PERCENT(best["share"])}
     if worst is best:
         message = _(
-            "'{group}' ({share} of cases) is classified {recall} correctly.",
+            "The accuracy in '{group}' ({share} of cases) is {recall}.",
             recall=PERCENT(best["recall"]),
             **group,
         )
     else:
         message = _(
-            "'{group}' ({share} of cases) is classified from {low} correctly, by {worst}, to "
-            "{high}, by {best}.",
+            "The accuracy in '{group}' ({share} of cases) runs from {low}, by {worst}, to {high}, "
+            "by {best}.",
             low=PERCENT(worst["recall"]),
             worst=_rule(worst),
             high=PERCENT(best["recall"]),

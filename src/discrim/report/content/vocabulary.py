@@ -154,13 +154,18 @@ def cite_f(row: Mapping[str, Any], p: str = "p") -> Message:
 
 def cite_chi2(row: Mapping[str, Any], p: str = "p") -> Message:
     return _(
-        "chi-square({df}) = {chi2}, {p}",
+        "χ²({df}) = {chi2}, {p}",
         df=COUNT(row["df"]),
         chi2=STATISTIC(row["chi2"]),
         p=cite_p(row[p]),
     )
 
 
+def group_with(group: str, value: Any) -> Message:
+    """Quoted, since groups are often numbers themselves."""
+    return _("'{group}' ({value})", group=group, value=value)
+
+
 def with_value(name: Text, value: Any) -> Message:
-    """An item of a list, such as a group and its accuracy."""
+    """An item of a list, such as a variable and its F."""
     return _("{name} ({value})", name=name, value=value)

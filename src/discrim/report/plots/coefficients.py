@@ -15,7 +15,7 @@ from discrim.report.content.vocabulary import function_name
 from discrim.report.plots.pen import COLOURS, INK, Pen
 
 _MOST_COLUMNS = 3
-_WIDEST_ODDS = 1e30
+_WIDEST_LOG_ODDS = 60
 
 
 def _row_panels(pen: Pen, labels: Sequence[str], count: int, **options: bool) -> list[Axes]:
@@ -67,8 +67,12 @@ def odds_ratios(pen: Pen, facts: Facts) -> None:
         for name in ("z", "estimate", "odds_low", "odds_high")
     )
     rows = np.sort(_strongest(z))
-    ratio = np.exp(np.clip(estimate, -np.log(_WIDEST_ODDS), np.log(_WIDEST_ODDS)))
-    low, high = (np.clip(bound, 1 / _WIDEST_ODDS, _WIDEST_ODDS) for bound in (low, high))
+    steps = np.where(
+        [name in facts.first_levels for name in variables], 1.0, facts.spreads(variables)[1]
+    )
+    with np.errstate(divide="ignore"):  # A bound can be too small to hold.
+        logs = np.array([estimate, np.log(low), np.log(high)]) * steps[:, None]
+    ratio, low, high = np.exp(np.clip(logs, -_WIDEST_LOG_ODDS, _WIDEST_LOG_ODDS))
     panels = _row_panels(pen, pen.names([variables[row] for row in rows]), len(groups))
     for index, (axes, group) in enumerate(zip(panels, groups, strict=True)):
         _forest(pen, axes, ratio[rows, index], low[rows, index], high[rows, index], len(groups))
@@ -94,7 +98,7 @@ def _forest(pen: Pen, axes: Axes, ratio: Floats, low: Floats, high: Floats, pane
     elif right / left < 1000 ** (1 / panels):
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
-        axes.xaxis.set_major_locator(LogLocator(numticks=8 // panels + 1))
+        axes.xaxis.set_major_locator(LogLocator(numticks=6 // panels + 1))
     axes.xaxis.set_minor_locator(NullLocator())
     lang = pen.lang
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _place: format_number(x, "g", lang)))

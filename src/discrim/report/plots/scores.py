@@ -52,14 +52,19 @@ def canonical(pen: Pen, facts: Facts) -> None:
         return
     sample, groups = facts.sample, facts.largest_groups(MOST_GROUPS)
     scores, centres = case_scores(facts, 2), centroids(facts, groups, 2)
-    axes = pen.axes(4.2, function_label(facts, 1), function_label(facts, 2))
+    axes = pen.axes(
+        4.2 if len(groups) <= MOST_HISTOGRAMS else 5.0,
+        function_label(facts, 1),
+        function_label(facts, 2),
+    )
     scatter_cases(axes, scores, sample.y, groups)
     coverage = 0.95 if len(facts.groups) <= MOST_PANELS else 0.5
+    weight = 1.1 if len(groups) <= MOST_HISTOGRAMS else 0.5
     for index, group in enumerate(groups):
         own = sample.y == group
         if own.sum() > 2:
             outline = ellipse(scores[:, own], sample.weight_array()[own], coverage)
-            axes.plot(*(centres[index] + outline).T, color=colour(index), linewidth=1.1)
+            axes.plot(*(centres[index] + outline).T, color=colour(index), linewidth=weight)
     label_centres(pen, axes, centres, [facts.groups[group] for group in groups])
 
 
@@ -164,5 +169,5 @@ def _mark_cutoffs(pen: Pen, panels: Sequence[Axes], cutoffs: Floats) -> None:
     if lines:
         label = _("Cut-off")
         if len(cutoffs) <= _MOST_CUTOFFS_LABELLED:
-            label = with_value(label, [RATIO(cutoff) for cutoff in cutoffs])
+            label = with_value(label, "; ".join(pen.text(RATIO(cutoff)) for cutoff in cutoffs))
         pen.legend(lines[:1], [pen.text(label)])
