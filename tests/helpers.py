@@ -28,7 +28,7 @@ def analyze(data, **options):
     return discrim.analyze(data, group="group", **options)
 
 
-def values(analysis, table, *columns, **equal_to):
+def values(analysis, table, /, *columns, **equal_to):
     """One column as a vector or several as a matrix, with NaN for null."""
     rows = analysis.tables[table]
     for name, value in equal_to.items():

@@ -1,0 +1,86 @@
+"""What must not change the results."""
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import analyze, assert_same_tables, frame, random_cases, values
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
+
+RULES = [
+    {"method": "linear"},
+    {"method": "quadratic", "pooling": 0.2},
+    {"method": "fisher", "covariance": "average"},
+    {"method": "distance", "pooling": 0.1},
+]
+FOLDED = [{"stepwise": "backward", "keep": "x1"}, {"folds": 4}]
+SHRUNK = [{"shrinkage": "auto"}, {"method": "quadratic", "shrinkage": "auto", "pooling": 0.1}]
+UNITLESS = ["box_m", "manova", "canonical", "performance"]
+
+seeds = given(seed=st.integers(0, 10**6))
+few = settings(max_examples=5)
+
+
+def mixed_cases(seed):
+    x, y = random_cases(seed, (24, 20, 16))
+    return frame(x, y, kind=np.random.default_rng(seed).choice(["a", "b", "c"], len(y)))
+
+
+@pytest.mark.parametrize("options", RULES + FOLDED + SHRUNK, ids=str)
+@few
+@seeds
+def test_weights_equal_repeated_rows(options, seed):
+    data = mixed_cases(seed)
+    weights = np.random.default_rng(seed).integers(0, 14, len(data))
+    weighted = analyze(data.with_columns(w=weights), weights="w", **options)
+    repeated = analyze(data[np.repeat(np.arange(len(data)), weights)], **options)
+    assert_same_tables(weighted, repeated, skip=["notes", "least_typical"])
+
+
+@pytest.mark.parametrize("options", RULES + FOLDED + SHRUNK, ids=str)
+@few
+@given(seed=st.integers(0, 10**6), scales=st.tuples(*[st.sampled_from([1e-6, -1, 3e5])] * 3))
+def test_units(options, seed, scales):
+    data = mixed_cases(seed)
+    changed = data.with_columns((pl.col(f"x{j + 1}") + 50) * s for j, s in enumerate(scales))
+    names = [*UNITLESS, "confusion", "contributions", "normality", "distances", "least_typical"]
+    assert_same_tables(analyze(data, **options), analyze(changed, **options), names)
+
+
+@pytest.mark.parametrize("options", RULES, ids=str)
+@few
+@seeds
+def test_row_order(options, seed):
+    data = mixed_cases(seed)
+    shuffled = data.sample(fraction=1, shuffle=True, seed=seed)
+    assert_same_tables(
+        analyze(data, **options), analyze(shuffled, **options), skip=["least_typical"]
+    )
+
+
+@pytest.mark.parametrize("options", RULES + FOLDED, ids=str)
+@few
+@seeds
+def test_names_of_groups_and_levels(options, seed):
+    data = mixed_cases(seed)
+    renamed = data.with_columns(
+        pl.col("group").replace_strict({0: "я", 1: "m", 2: "乙"}),
+        pl.col("kind").replace({"a": "z"}),
+    )
+    assert_same_tables(analyze(data, **options), analyze(renamed, **options), UNITLESS)
+
+
+@pytest.mark.parametrize("options", [{}, {"folds": 3}], ids=str)
+def test_threads_give_identical_results(options):
+    data = frame(*random_cases(0, (40_000, 30_000, 5000), p=8))
+    with threadpool_limits(1):
+        alone = analyze(data, **options)
+    assert_same_tables(alone, analyze(data, **options), tolerance=1e-13)
+
+
+def test_the_seed_changes_the_folds_and_nothing_else():
+    data = mixed_cases(0)
+    first, second = (analyze(data, folds=5, seed=seed) for seed in (0, 1))
+    assert_same_tables(first, second, skip=["confusion", "performance", "rule_comparison"])
+    assert values(first, "performance", "brier")[1] != values(second, "performance", "brier")[1]
