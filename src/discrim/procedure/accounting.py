@@ -87,4 +87,6 @@ def shared_settings(
 
 
 def _file_name(source: Any) -> str | None:
+    if isinstance(source, InputTable):
+        return source.name if source.paths else None
     return str(source) if isinstance(source, str | os.PathLike) else None
