@@ -1,0 +1,141 @@
+"""A data file as the page shows it, and the columns that were chosen from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import polars as pl
+
+from discrim.data import ColumnSummary, Labelled, Table, describe, open_table, prepare, preview
+from discrim.errors import OptionError
+from discrim.i18n import Message, _
+from discrim.options.table import Columns, Reading
+from discrim.report.content.vocabulary import with_value
+from discrim.report.text import COUNT, RATIO, shorten
+from discrim.web.entries import Entries
+from discrim.web.folder import NamedFile
+from discrim.web.keywords import Keywords, column_keywords
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_CELL_WIDTH = 5, 60, 60
+_TABLES_IN_MEMORY = 4
+
+
+@dataclass(frozen=True)
+class Source:
+    file: NamedFile
+    reading: Reading
+    wanted: tuple[str, ...] = ()  # columns that tell which sheet is meant
+
+    def table(self) -> Table:
+        return _opened(self)
+
+
+@lru_cache(_TABLES_IN_MEMORY)
+def _opened(source: Source) -> Table:
+    """A run need not read its file again, and a day's uploads need not all stay in memory."""
+    table = open_table(source.file, source.reading, wanted=source.wanted)
+    return replace(table, name=source.file.name)
+
+
+@dataclass(frozen=True)
+class Preview:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame) -> "Preview":
+        shown = frame[:, :_PREVIEW_COLUMNS]
+        more = ["…"] if frame.width > shown.width else []
+        rows = [[*map(_cell, row), *more] for row in shown.rows()]
+        return cls([*map(_cell, shown.columns), *more], rows)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return RATIO(value)
+    return "" if value is None else shorten(str(value), _PREVIEW_CELL_WIDTH)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: Source
+    n_rows: int
+    columns: Sequence[ColumnSummary]
+    notes: Sequence[Message]
+    preview: Preview
+
+    @classmethod
+    def read(cls, source: Source) -> "Dataset":
+        table = source.table()
+        columns = describe(table)
+        first_rows = Preview.of(preview(table, _PREVIEW_ROWS))
+        return cls(source, sum(table.heights), columns, table.notes, first_rows)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def usable(self) -> list[str]:
+        """The columns that are ticked at first."""
+        return [column.name for column in self.columns if column.reason is None]
+
+    def values(self, name: str) -> Sequence[str]:
+        """Empty if the column has too many to list."""
+        return next((column.values or () for column in self.columns if column.name == name), ())
+
+
+@dataclass(frozen=True)
+class Design:
+    """The chosen columns, as keywords and as what they come to."""
+
+    keywords: Keywords
+    groups: Sequence[str]
+    predictors: Sequence[str]
+    dropped: Sequence[Message]
+    notes: Sequence[Message]
+
+    @classmethod
+    def choose(cls, dataset: Dataset, entries: Entries) -> "Design":
+        group = entries.text("group")
+        if not group:
+            raise OptionError(_("Choose the column that holds each case's group."), "group")
+        others = {group, entries.text("weights")}
+        ticked = [
+            name for name in entries.ticked("variables", dataset.usable) if name not in others
+        ]
+        if not ticked:  # To the workflows, no predictors would mean all of them.
+            raise OptionError(_("Tick at least one predictor."), "variables")
+        common = column_keywords(entries, ticked, dataset.values(group))
+        if common.get("groups") == {}:
+            raise OptionError(_("Give a name to at least two values."), "groups")
+        usable = [name for name in dataset.usable if name not in others]
+        return cls._of(*_shortest_request(dataset.source.table(), common, ticked, usable))
+
+    @classmethod
+    def _of(cls, keywords: Keywords, labelled: Labelled) -> "Design":
+        counts = {status: COUNT(labelled.counts[status]) for status in ("used", "read")}
+        notes = [_("{used} of {read} can be used.", **counts)]
+        notes += [text for _code, text in labelled.notes]
+        dropped = [with_value(name, reason) for name, reason in labelled.dropped]
+        return cls(keywords, labelled.schema.groups, labelled.schema.columns, dropped, notes)
+
+
+def _shortest_request(
+    table: Table, common: Mapping[str, Any], ticked: list[str], usable: list[str]
+) -> tuple[Keywords, Labelled]:
+    """Untouched ticks mean the default. Changed ones mean exactly those columns.
+
+    Naming the few that were unticked makes a shorter command, when it comes to the same.
+    """
+    chosen = set(ticked)
+    unticked = [name for name in usable if name not in chosen]
+    if chosen <= set(usable) and len(unticked) < len(ticked):
+        keywords = {**common, "exclude": unticked}
+        labelled = prepare(table, Columns.parse(**keywords))
+        used = set(labelled.schema.columns)
+        if used == chosen or (used < chosen and not unticked):
+            return keywords, labelled
+    keywords = {**common, "variables": ticked}
+    return keywords, prepare(table, Columns.parse(**keywords))
