@@ -13,7 +13,7 @@ from discrim.core.logistic.fitting import LogisticFit
 from discrim.core.logistic.newton import maximize
 from discrim.core.logistic.objective import Objective
 from discrim.core.logistic.problem import single_problem
-from discrim.core.logistic.profile import profile_distances
+from discrim.core.logistic.profile import Profile
 from discrim.core.logistic.separation import Separation, explain_separation
 from discrim.core.terms import Term
 
@@ -21,7 +21,8 @@ Z_95 = 1.959963984540054
 # Penalised fits are dear. These budgets, in arithmetic operations, are a few seconds' work for
 # all intervals or tests, and more for the intervals that Wald's method would get badly wrong.
 _BUDGET, _BUDGET_FOR_SEPARATING = 2e11, 6e11
-_EVALUATIONS_PER_INTERVAL, _EVALUATIONS_PER_TEST, _OPERATIONS_PER_WEIGHT = 50, 25, 400
+_EVALUATIONS_PER_INTERVAL, _EVALUATIONS_PER_THOROUGH_INTERVAL = 50, 3000
+_EVALUATIONS_PER_TEST, _OPERATIONS_PER_WEIGHT = 25, 400
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,9 @@ class Inference:
         distances = np.tile(Z_95 * se, (2, 1))
         if (profiled := self._to_profile()).any():
             both_ways = np.concatenate([-functions[profiled], functions[profiled]])
-            distances[:, profiled] = profile_distances(
-                self._penalised, self._beta[0], self._peak, self._covariance, both_ways, Z_95
-            ).reshape(2, -1)
+            profile = Profile(self._penalised, self._beta[0], self._peak, self._covariance)
+            thorough = self._affordable(int(profiled.sum()) * _EVALUATIONS_PER_THOROUGH_INTERVAL)
+            distances[:, profiled] = profile.reach(both_ways, Z_95, thorough).reshape(2, -1)
         shape = -1, problem.width
         numbers = estimate, se, estimate - distances[0], estimate + distances[1]
         estimate, se, low, high = (values.reshape(shape) for values in numbers)
