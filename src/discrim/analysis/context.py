@@ -47,8 +47,7 @@ class Context:
     @cached_property
     def moments(self) -> Moments:
         """Of the variables in the model."""
-        moments = self.fitted.moments
-        return moments if self.fitted.kept.all() else moments.subset(self.kept)
+        return self.fitted.moments.subset(self.kept)
 
     @property
     def counts(self) -> Floats:

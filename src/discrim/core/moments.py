@@ -100,6 +100,9 @@ class Moments:
         return vectors @ self.within
 
     def subset(self, variables: Ints) -> "Moments":
+        """`variables` are increasing positions."""
+        if len(variables) == self.n_variables:
+            return self
         scatter = self.scatter.take(variables, axis=-1)
         if self.form != "factored":
             scatter = scatter.take(variables, axis=-2)

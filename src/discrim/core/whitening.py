@@ -152,13 +152,15 @@ def low_rank_whitening(
 ) -> tuple[LowRankWhitening, Floats]:
     """Whiten the shrunk covariance of D'D / df through the r x r matrix DD'."""
     scale = _inverse_sd(variances, live)
-    standardized = deviations * (scale / np.sqrt(df))
-    roots, vectors = np.linalg.eigh(standardized @ standardized.T)
+    basis = deviations * (scale / np.sqrt(df))
+    roots, vectors = np.linalg.eigh(basis @ basis.T)
+    np.matmul(vectors.T, deviations, out=basis)
+    basis *= scale / np.sqrt(df)
     amount = _shrinkage_amount(shrinkage, np.square(roots).sum(), live.sum(), df)
     ratio = (1 - amount) / amount
     stretch = np.sqrt(1 + ratio * np.maximum(roots, 0))
     gains = -ratio / (stretch * (stretch + 1))  # (1 / stretch - 1) / root, safe at a root of 0
-    return LowRankWhitening(scale / np.sqrt(amount), vectors.T @ standardized, gains), amount
+    return LowRankWhitening(scale / np.sqrt(amount), basis, gains), amount
 
 
 def euclidean_whitening(live: Bools) -> LowRankWhitening:

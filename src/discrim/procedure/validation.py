@@ -7,7 +7,6 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import accumulate
 
 import numpy as np
 
@@ -119,11 +118,12 @@ def k_fold(
     cases = shared.cases
     folds = Folds.deal(cases, count, seed)
     form = recipe.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+    moments = _training_moments(cases, folds, form)
     examiners = []
-    for fold, moments in enumerate(_training_moments(cases, folds, form)):
+    for fold in range(count):
         advance(_("Validating"), fold, count)
-        training = Reweighted(cases, partial(folds.training_weights, fold=fold))
-        examiners.append(_refit(training, moments, recipe, fitted, judge))
+        training = _training(cases, folds, fold)
+        examiners.append(_refit(training, next(moments), recipe, fitted, judge))
     advance(_("Validating"), count, count)
     return shared.add(
         lambda block: reduce(operator.add, map(operator.call, examiners, folds.split(block))),
@@ -131,14 +131,27 @@ def k_fold(
     )
 
 
+def _training(cases: Cases, folds: Folds, fold: int) -> Cases:
+    return Reweighted(cases, partial(folds.training_weights, fold=fold))
+
+
 def _training_moments(cases: Cases, folds: Folds, form: Form) -> Iterator[Moments]:
-    """One pass gives each fold's moments; a fold trains on those before and after it."""
+    """One pass gives each fold's moments; a fold trains on those of the others."""
+    if form == "factored":  # These are as large as the data, so only one is made at a time.
+        return (gather_moments(_training(cases, folds, k), form) for k in range(folds.count))
     n_groups = cases.n_groups
     parts = cases.map_merge(
         lambda block: [block_moments(part, n_groups, form) for part in folds.split(block)],
         lambda left, right: list(map(merge_moments, left, right)),
     )
-    after = list(accumulate(reversed(parts[1:]), merge_moments))
-    yield after.pop()
-    for before in accumulate(parts[:-1], merge_moments):
-        yield merge_moments(before, after.pop()) if after else before
+    return _all_but_each(parts, [])
+
+
+def _all_but_each(parts: list[Moments], outside: list[Moments]) -> Iterator[Moments]:
+    """By halves, so that few merges are made and few of them are held at a time."""
+    if len(parts) == 1:
+        yield from outside
+        return
+    first, second = parts[: len(parts) // 2], parts[len(parts) // 2 :]
+    for inside, others in ((first, second), (second, first)):
+        yield from _all_but_each(inside, [reduce(merge_moments, others + outside)])
