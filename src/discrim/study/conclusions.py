@@ -123,13 +123,14 @@ def _with_verdicts(effects: Table) -> Table:
 
 def _prior_effects(curves: Curves) -> Rows:
     """Each effect is averaged over the other factor, so the two add up to the gap exactly."""
-    position = {entry[:2]: index for index, entry in enumerate(curves.entries)}
+    usable = _usable(curves, "accuracy")
+    position = {entry[:2]: i for i, entry in enumerate(curves.entries) if usable[i].any()}
     methods = [name for name, priors in position if priors == "equal"]
     methods = [name for name in methods if (name, "proportional") in position]
     smallest = int(curves.experiment.design.population.counts.argmin())
     for other, method in list(combinations(methods, 2)) or zip(methods, methods, strict=True):
         rules = [[position[name, kind] for kind in PRIOR_KINDS] for name in (method, other)]
-        for point in _last(_usable(curves, "accuracy")[rules].all(axis=(0, 1))):
+        for point in _last(usable[rules].all(axis=(0, 1))):
             for metric, group, column in (
                 ("accuracy", None, METRICS.index("accuracy")),
                 ("recall", curves.groups[smallest], len(METRICS) + smallest),
