@@ -1,10 +1,10 @@
 """Errors that name a cause and a remedy, in any of our languages."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Protocol
 
 from discrim.i18n import Message, _
 
@@ -51,7 +51,11 @@ class GroupIndex(int):
     """A message value that `naming` replaces by the group's name."""
 
 
-def with_names(message: Message, variables: Sequence[Any], groups: Sequence[Any]) -> Message:
+class Indexed(Protocol):
+    def __getitem__(self, index: int, /) -> Any: ...
+
+
+def with_names(message: Message, variables: Indexed, groups: Indexed) -> Message:
     """Replace the indices that array code put into a message."""
 
     def name(value: Any) -> Any:
@@ -69,7 +73,7 @@ def with_names(message: Message, variables: Sequence[Any], groups: Sequence[Any]
 
 
 @contextmanager
-def naming(variables: Sequence[Any], groups: Sequence[Any]) -> Iterator[None]:
+def naming(variables: Indexed, groups: Indexed) -> Iterator[None]:
     """Give names to the indices in any error raised inside."""
     try:
         yield

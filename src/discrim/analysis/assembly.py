@@ -21,7 +21,7 @@ from discrim.analysis.descriptive_tables import (
 )
 from discrim.analysis.discriminant_tables import add_discriminant_tables
 from discrim.analysis.validation_tables import add_rule_comparison, add_validation_tables
-from discrim.core.arrays import Ints
+from discrim.core.arrays import Ints, take_variables
 from discrim.core.cases import Block, Cases, SharedPass, join_blocks
 from discrim.core.rules import Distances, LinearFunctions
 from discrim.core.sampling import Sampler
@@ -101,7 +101,8 @@ def add_tables(context: Context, validation: Validation) -> Block:
     weights = sample.weights
     if (sampler.rates < 1).any():
         weights = sample.weight_array() / sampler.rates[sample.y]
-    return Block(sample.x[:, _model_variables(context)], sample.y, weights, sample.rows)
+    x = take_variables(sample.x, _model_variables(context))
+    return Block(x, sample.y, weights, sample.row_array())
 
 
 def _rival_recipe(recipe: Recipe) -> Recipe | None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from discrim.analysis.context import Context
-from discrim.core.arrays import Floats
+from discrim.core.arrays import Floats, take_variables
 from discrim.core.assumptions import Mardia, box_m, mardia
 from discrim.core.cases import Block, SharedPass
 from discrim.core.decision import Decision
@@ -66,7 +66,7 @@ def add_normality(context: Context, sample: Block, seed: int) -> None:
     if sampled:
         sizes = np.bincount(sample.y, minlength=len(context.groups))
         sample = Sampler(_MARDIA_ROWS / np.maximum(sizes, 1), seed + 1)(sample)
-    x, weights = sample.x[:, context.kept], sample.weight_array()
+    x, weights = take_variables(sample.x, context.kept), sample.weight_array()
 
     def test(group: int) -> Mardia | None:
         return mardia(x[sample.y == group], weights[sample.y == group])

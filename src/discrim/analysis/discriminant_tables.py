@@ -64,7 +64,7 @@ def _add_manova(context: Context, roots: Floats) -> None:
     context.tables["manova"] = table = Table.from_rows(
         ("test", "value", "f", "df1", "df2", "p"),
         (
-            (name, *map(float, (value, test.f, test.df1, test.df2, test.p)))
+            (name, *np.array([value, test.f, test.df1, test.df2, test.p]))
             for name, (value, test) in tests.items()
         ),
     )

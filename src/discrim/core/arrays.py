@@ -1,4 +1,4 @@
-"""Names for the array types."""
+"""Array types."""
 
 from typing import Any
 
@@ -8,3 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def take_variables(values: Floats, variables: Ints, axis: int = -1) -> Floats:
+    """`take` for increasing positions, with no copy when they are all there."""
+    return values if len(variables) == values.shape[axis] else values.take(variables, axis=axis)

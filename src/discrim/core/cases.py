@@ -43,6 +43,8 @@ class Block:
 
 
 def join_blocks(blocks: Sequence[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
     weighted = any(block.weights is not None for block in blocks)
     return Block(
         np.concatenate([block.x for block in blocks]),

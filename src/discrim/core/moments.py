@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from discrim.core.arrays import Floats, Ints
+from discrim.core.arrays import Floats, Ints, take_variables
 from discrim.core.cases import Block, Cases
 from discrim.errors import DataError, VariableIndex
 from discrim.i18n import _
@@ -100,12 +100,9 @@ class Moments:
         return vectors @ self.within
 
     def subset(self, variables: Ints) -> "Moments":
-        """`variables` are increasing positions."""
-        if len(variables) == self.n_variables:
-            return self
-        scatter = self.scatter.take(variables, axis=-1)
+        scatter = take_variables(self.scatter, variables)
         if self.form != "factored":
-            scatter = scatter.take(variables, axis=-2)
+            scatter = take_variables(scatter, variables, axis=-2)
         origin, means = self.origin[..., variables], self.means[..., variables]
         return Moments(self.counts, origin, means, scatter, self.form)
 

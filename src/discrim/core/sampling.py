@@ -34,7 +34,8 @@ class Sampler:
 
     def __call__(self, block: Block) -> Block:
         drawn = uniform_hash(block.row_array(), self.seed) < self.rates[block.y]
-        return block.take(np.flatnonzero(drawn & (block.weight_array() > 0)))
+        drawn &= block.weight_array() > 0
+        return block if drawn.all() else block.take(np.flatnonzero(drawn))
 
 
 def draw_sample(cases: Cases, rates: Floats, seed: int) -> Block:

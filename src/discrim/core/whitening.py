@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from discrim.core.arrays import Bools, Floats, Ints
+from discrim.core.arrays import Bools, Floats, Ints, take_variables
 
 # The share of a variable's variance that the earlier ones must leave unexplained.
 TOLERANCE = 1e-8
@@ -55,7 +55,7 @@ class LowRankWhitening:
         return self._mix(vectors) * self.scale[..., None, :]
 
     def subset(self, variables: Ints) -> "LowRankWhitening":
-        basis = self.basis.take(variables, axis=-1)
+        basis = take_variables(self.basis, variables)
         return LowRankWhitening(self.scale[..., variables], basis, self.gains)
 
 

@@ -114,7 +114,7 @@ def variable_names(estimator: Any) -> Any:
 
 
 def counted_rows(cases: ArrayCases) -> int:
-    return cases.n_rows if cases.weights is None else np.count_nonzero(cases.weights)
+    return cases.n_rows if cases.weights is None else int(np.count_nonzero(cases.weights))
 
 
 def at_least_one_each(cases: ArrayCases) -> ArrayCases:

@@ -63,8 +63,10 @@ def on_test_cases(
     test: Cases, fitted: Fitted, recipe: Recipe, decision: Decision
 ) -> Callable[[], Tally]:
     n_groups, moments = test.n_groups, fitted.moments
-    sizes = test.map_merge(lambda block: np.bincount(block.y, block.weights, n_groups), np.add)
-    judge = Judge.of(test, sizes.astype(np.float64), decision)
+    sizes: Floats = test.map_merge(
+        lambda block: np.bincount(block.y, block.weights, n_groups).astype(np.float64), operator.add
+    )
+    judge = Judge.of(test, sizes, decision)
     examiner = Examiner(judge, fitted.rule, recipe.terms, moments.grand_mean, moments.total_count)
     return SharedPass(test).add(examiner, operator.add)
 
