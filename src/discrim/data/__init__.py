@@ -4,7 +4,7 @@ from discrim.data.cluster import Cluster, connect
 from discrim.data.frames import like_input
 from discrim.data.output import check_scored_path, write_scored
 from discrim.data.overview import ColumnSummary, describe, preview
-from discrim.data.readers import open_table
+from discrim.data.readers import open_table, sheet_names
 from discrim.data.schema import Schema
 from discrim.data.scoring import ScoredCounts, Scorer, score_frame
 from discrim.data.table import Table
@@ -28,5 +28,6 @@ __all__ = [
     "prepare_test",
     "preview",
     "score_frame",
+    "sheet_names",
     "write_scored",
 ]

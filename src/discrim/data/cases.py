@@ -14,7 +14,8 @@ from discrim.core.cases import ArrayCases, Block, Cases, row_slices
 from discrim.core.terms import Term
 from discrim.core.threads import parallel_map
 from discrim.data import limits
-from discrim.data.fields import Field, Grouping, bind_all
+from discrim.data.cells import Values
+from discrim.data.fields import UNSEEN, Field, Grouping, bind_all
 from discrim.data.schema import Schema
 from discrim.data.survey import READING, request_for
 from discrim.data.table import Table
@@ -53,7 +54,9 @@ class Design:
         for values, term in zip(self.columns[columns], self.terms[columns], strict=True):
             if term.categorical:
                 levels = np.arange(1, term.stop - term.start + 1)
-                np.equal(levels[:, None], values[index], out=out[:, term.span].T)
+                codes = values[index]
+                np.equal(levels[:, None], codes, out=out[:, term.span].T)
+                out[np.flatnonzero(codes == UNSEEN), term.span] = np.nan
             else:
                 out[:, term.start] = values[index]
 
@@ -77,7 +80,7 @@ class Encoder:
 
     def encode(self, number: int, chunk: pl.DataFrame) -> tuple[Design, ArrayCases]:
         members = self.grouping.read(chunk)
-        columns = [field.read(chunk).array for field in self.fields]
+        columns = [_with_unseen(field.read(chunk)) for field in self.fields]
         used = members.labelled
         for position in self.gappy:
             used = used & ~np.isnan(columns[position])
@@ -86,6 +89,13 @@ class Encoder:
         weights = None if members.weights is None else members.weights[rows]
         y = members.codes[rows].astype(np.intp)
         return design, ArrayCases(design, y, self.n_groups, weights, rows + self.starts[number])
+
+
+def _with_unseen(values: Values) -> Array:
+    """Only a test table's levels get here: bad numbers in labelled rows have been refused."""
+    if len(values.unusable):
+        values.array[values.unusable] = UNSEEN
+    return values.array
 
 
 @dataclass(frozen=True)
@@ -155,7 +165,7 @@ def _gather(
     for design, cases in chunks:
         part = slice(start, start + cases.n_rows)
         design.fill_all(x[part])
-        y[part], rows[part] = cases.y, cases.rows
+        y[part], rows[part] = cases.y, np.asarray(cases.rows)
         if weights is not None:
             weights[part] = cases.weights
         start = part.stop

@@ -43,6 +43,15 @@ def is_flat(dtype: pl.DataType) -> bool:
     return not (dtype.is_nested() or isinstance(dtype, pl.Object | pl.Binary))
 
 
+def narrowed(cells: pl.Series) -> pl.Series:
+    """Some formats have only floats and moments, where their users see whole numbers and dates."""
+    if cells.dtype == pl.Float64 and ((cells == cells.floor()) & (cells.abs() < 2**53)).all():
+        return cells.cast(pl.Int64)
+    if cells.dtype == pl.Datetime and (cells.dt.truncate("1d") == cells).all():
+        return cells.cast(pl.Date)
+    return cells
+
+
 def strip(texts: pl.Series) -> pl.Series:
     return texts.str.strip_chars().str.strip_chars("\0\u200b\ufeff")
 

@@ -16,7 +16,7 @@ from discrim.data.table import RowInChunk, Table
 from discrim.errors import DataError
 from discrim.i18n import Message, _
 
-_UNSEEN = -1.0
+UNSEEN = -1.0
 _SHOWN_CHARACTERS = 60
 _TRUTH_VALUES = (("false", "0", "ложь"), ("true", "1", "истина"))
 _MOST_WEIGHT = 1e12
@@ -41,16 +41,16 @@ class Field:
         positions, texts = factorize(cells)
         codes = np.array([self.code(spelling(text, self.notation)) for text in texts])
         values = codes[positions]
-        if _UNSEEN not in codes:
+        if UNSEEN not in codes:
             return Values(values)
-        unseen = np.flatnonzero(values == _UNSEEN)
+        unseen = np.flatnonzero(values == UNSEEN)
         values[unseen] = np.nan
         return Values(values, unseen)
 
     def code(self, text: str | None) -> float:
         if text is None:
             return np.nan
-        return 0.0 if self.lookup is None else float(self.lookup.get(value_key(text), _UNSEEN))
+        return 0.0 if self.lookup is None else float(self.lookup.get(value_key(text), UNSEEN))
 
     def cell(self, chunk: pl.DataFrame, row: int) -> str:
         return shorten(str(as_text(chunk.get_column(self.name).slice(row, 1))[0]))

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from discrim.data.names import as_number, value_key
@@ -19,6 +19,7 @@ _ZERO_FRACTION = re.compile(r"[+-]?[0-9]+\.0*|[0-9.]+e\+[0-9]+")
 class Level:
     key: str
     name: str
+    count: int
     spellings: tuple[str, ...]  # those that differ by more than the way to write a number
 
 
@@ -39,7 +40,8 @@ def find_levels(counts: Mapping[str, float], notation: Notation) -> list[Level]:
     levels = []
     for key, seen in variants.items():
         spellings = tuple(sorted(seen, key=lambda text: (-seen[text], text)))
-        levels.append(Level(key, notation.labels.get(key, spellings[0]), spellings))
+        name = notation.labels.get(key, spellings[0])
+        levels.append(Level(key, name, round(sum(seen.values())), spellings))
     return sorted(_with_distinct_names(levels), key=_order)
 
 
@@ -51,7 +53,7 @@ def _with_distinct_names(levels: Sequence[Level]) -> list[Level]:
     return [
         level
         if sharing[value_key(level.name)] == 1
-        else Level(level.key, f"{level.name} ({level.spellings[0]})", level.spellings)
+        else replace(level, name=f"{level.name} ({level.spellings[0]})")
         for level in levels
     ]
 
@@ -70,7 +72,7 @@ def merged_groups(name: str, groups: Mapping[str, Sequence[str]], notation: Nota
     owners: dict[str, str] = {}
     values = {}
     for group, members in groups.items():
-        cells = {}
+        cells: dict[str, None] = {}
         for member in members:
             key = value_key(member)
             code = key if key in notation.labels else codes.get(key, key)

@@ -26,6 +26,7 @@ class ColumnSummary:
     missing: int
     distinct: int  # an estimate, for thousands of values
     values: tuple[str, ...] | None  # in order, as --groups takes them; None if there are many
+    counts: tuple[int, ...] | None  # the rows of each of those values
     reason: Message | None  # why it is no predictor by default, whichever the group column
 
 
@@ -67,9 +68,13 @@ def _profiles(notations: dict[str, Notation], number: int, chunk: pl.DataFrame) 
 def _summary(table: Table, name: str, profile: Profile) -> ColumnSummary:
     notation = table.notation(name)
     kind, distinct = kind_of(profile, notation.nominal), distinct_values(profile)
-    values = None
+    values = counts = None
     if profile.spellings is not None and distinct <= _MOST_VALUES_LISTED:
-        values = tuple(level.name for level in find_levels(profile.spellings, notation))
+        levels = find_levels(profile.spellings, notation)
+        values = tuple(level.name for level in levels)
+        counts = tuple(level.count for level in levels)
     reason = reason_to_leave_out(name, kind, profile, notation)
     label = table.variable_labels.get(name)
-    return ColumnSummary(name, label, kind, round(profile.missing), distinct, values, reason)
+    return ColumnSummary(
+        name, label, kind, round(profile.missing), distinct, values, counts, reason
+    )

@@ -117,7 +117,8 @@ class _Notes:
             self.gaps[column.name] = len(rows)
             text = _("missing value in {column}", column=column.name).text(self.lang)
             self._note(rows, pl.repeat(text, len(rows), eager=True))
-        if len(rows := values.unusable):
+        if len(values.unusable):
+            rows = values.unusable.astype(np.intp)
             cells = as_text(self.chunk.get_column(column.name).gather(rows))
             texts = {
                 cell: self._cause(column, shorten(cell), int(rows[position])).text(self.lang)

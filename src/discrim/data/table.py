@@ -166,8 +166,12 @@ def changed(name: str) -> DataError:
     )
 
 
-def no_rows(name: str) -> DataError:
-    return DataError(_("{name} is empty: it has no rows of data.", name=name))
+class NoRows(DataError):
+    """A table is empty, which is no fault in one file of a folder."""
+
+
+def no_rows(name: str) -> NoRows:
+    return NoRows(_("{name} is empty: it has no rows of data.", name=name))
 
 
 def in_memory(frame: pl.DataFrame) -> Parts:

@@ -38,7 +38,6 @@ def merge_examples(first: Sequence[str], second: Sequence[str]) -> list[str]:
 class _Findings:
     tally: Tally
     gaps: Counter[str]  # missing values by column
-    unseen: Counter[str]
     unseen_levels: list[str]
     unknown_groups: list[str]
 
@@ -46,14 +45,16 @@ class _Findings:
         return _Findings(
             self.tally + later.tally,
             self.gaps + later.gaps,
-            self.unseen + later.unseen,
             merge_examples(self.unseen_levels, later.unseen_levels),
             merge_examples(self.unknown_groups, later.unknown_groups),
         )
 
 
 def prepare_test(table: Table, schema: Schema, columns: Columns) -> Labelled:
-    """The training table's weights column is used if the test table has it too."""
+    """A level that training did not have makes its column's indicators NaN, and the row stays.
+
+    The training table's weights column is used if the test table has it too.
+    """
     group, *fields = bind_all(table, [schema.target, *schema.predictors], schema.missing)
     name = None if columns.weights is None else table.finder.get(columns.weights)
     grouping = Grouping(group, None if name is None else Field(name, table.notation(name)))
@@ -69,8 +70,7 @@ def prepare_test(table: Table, schema: Schema, columns: Columns) -> Labelled:
             reason=notes[0][1] if notes else _("No row has a group."),
         )
         raise DataError(message)
-    lacking = found.gaps + found.unseen
-    gappy = [position for position, field in enumerate(fields) if field.name in lacking]
+    gappy = [position for position, field in enumerate(fields) if field.name in found.gaps]
     cases = make_cases(table, schema, grouping.weights, gappy, found.tally.used_rows)
     return Labelled(schema, cases, found.tally.counts(), notes=notes)
 
@@ -81,7 +81,6 @@ def _examine(
     members = grouping.read(chunk)
     complete = members.labelled.copy()
     gaps: Counter[str] = Counter()
-    unseen: Counter[str] = Counter()
     levels: list[str] = []
     for field in fields:
         values = field.read(chunk)
@@ -91,12 +90,11 @@ def _examine(
         lacking = np.isnan(values.array) & members.labelled
         new = np.zeros_like(lacking)
         new[values.unusable] = lacking[values.unusable]
-        gaps += {field.name: round(members.total(lacking & ~new))}  # type: ignore[arg-type]
-        unseen += {field.name: round(members.total(new))}  # type: ignore[arg-type]
+        gaps += Counter({field.name: round(members.total(lacking & ~new))})
         levels = merge_examples(levels, examples(field, chunk, np.flatnonzero(new)))
-        complete &= ~lacking
+        complete &= ~lacking | new
     unknown = examples(grouping.group, chunk, grouping.group.read(chunk).unusable)
-    return _Findings(Tally.of(members, Rows.where(complete)), gaps, unseen, levels, unknown)
+    return _Findings(Tally.of(members, Rows.where(complete)), gaps, levels, unknown)
 
 
 def _notes(found: _Findings, unweighted: bool) -> Iterator[Note]:
@@ -107,12 +105,10 @@ def _notes(found: _Findings, unweighted: bool) -> Iterator[Note]:
             groups=some_of(found.unknown_groups),
         )
         yield "test_other_groups", text
-    if found.unseen:
+    if found.unseen_levels:
         text = _(
-            "Test cases with a level that training did not have are left out: {levels}. "
-            "Cases by column: {columns}.",
+            "The test table has levels that training did not have: {levels}.",
             levels=some_of(found.unseen_levels),
-            columns=costliest(found.unseen),
         )
         yield "test_unseen_levels", text
     if found.gaps:

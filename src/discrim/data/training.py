@@ -21,6 +21,7 @@ from discrim.options.table import Columns
 Note = tuple[str, Message]
 
 _COSTLIEST_COLUMNS = 5
+_CONSTANT = _("constant")
 
 
 @dataclass(frozen=True)
@@ -45,17 +46,10 @@ def prepare(table: Table, columns: Columns) -> Labelled:
     target = _group_column(roles, census.groups)
     _check_groups(target, labelled_groups, gaps)
 
-    group = roles.grouping.group
-    levels = {group.name: find_levels(census.groups, group.notation)}
-    kept, constant = [], []
-    for predictor in predictors:
-        field = predictor.field
-        if field.categorical:
-            levels[field.name] = find_levels(census.levels[field.name], field.notation)
-            if len(levels[field.name]) > limits.LEVELS:
-                raise limits.too_many_levels(field.name)
-        is_constant = field.categorical and len(levels[field.name]) == 1
-        (constant if is_constant else kept).append(predictor)
+    levels = _levels(census, predictors)
+    single = {name for name, found in levels.items() if len(found) == 1}
+    constant = [predictor for predictor in predictors if predictor.field.name in single]
+    kept = [predictor for predictor in predictors if predictor.field.name not in single]
     if any(predictor.profile.missing for predictor in constant):
         # Such a column adds nothing, so it must not cost the rows that lack it.
         return _without(table, columns, constant, dropped)
@@ -68,11 +62,19 @@ def prepare(table: Table, columns: Columns) -> Labelled:
     limits.check_variables(len(schema.variables))
     gappy = [position for position, predictor in enumerate(kept) if predictor.profile.missing]
     cases = make_cases(table, schema, roles.grouping.weights, gappy, census.tally.used_rows)
+    group = roles.grouping.group
+    levels[group.name] = find_levels(census.groups, group.notation)
     notes = (*_row_notes(gaps, labelled_groups, schema), *_spelling_notes(levels))
     return Labelled(schema, cases, census.tally.counts(), _in_order(table, dropped), notes)
 
 
-_CONSTANT = _("constant")
+def _levels(census: Census, predictors: Sequence[Predictor]) -> dict[str, list[Level]]:
+    levels = {}
+    for field in (predictor.field for predictor in predictors if predictor.field.categorical):
+        levels[field.name] = find_levels(census.levels[field.name], field.notation)
+        if len(levels[field.name]) > limits.LEVELS:
+            raise limits.too_many_levels(field.name)
+    return levels
 
 
 def _without(

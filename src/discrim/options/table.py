@@ -11,6 +11,8 @@ from discrim.options.values import Names, as_list, choice, label, names, whole_n
 Groups = Mapping[Any, Any] | Iterable[Any]
 Missing = Mapping[str, Any] | Iterable[Any] | float
 
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -34,11 +36,34 @@ class Reading:
     ) -> "Reading":
         return cls(
             None if sheet is None else str(sheet),
-            encoding,
-            separator,
+            None if encoding is None else _parse_encoding(encoding),
+            None if separator is None else _parse_separator(separator),
             None if decimal is None else choice("decimal", decimal, (".", ",")),
             None if header_row is None else whole_number("header_row", header_row, 0, 10_000),
         )
+
+
+def _parse_encoding(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, TypeError, ValueError) as error:
+        message = _(
+            "'{encoding}' is not a known encoding. Some that are: utf-8, cp1251, gb18030, cp1252.",
+            encoding=str(encoding),
+        )
+        raise OptionError(message, "encoding") from error
+    return encoding
+
+
+def _parse_separator(separator: str) -> str:
+    mark = _SEPARATOR_WORDS.get(str(separator).lower(), str(separator))
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+        message = _(
+            "--separator must be one ASCII character, or the word tab or space, not '{value}'.",
+            value=str(separator),
+        )
+        raise OptionError(message, "separator")
+    return mark
 
 
 @dataclass(frozen=True)

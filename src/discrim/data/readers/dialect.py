@@ -1,0 +1,83 @@
+"""How a text file separates its cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from discrim.data import limits
+from discrim.data.readers.layout import SAMPLED_ROWS, Wanted
+from discrim.data.readers.votes import Row, ends, fill, is_number
+
+SPACES = " "
+# In order of preference. The last ones are also common inside cells.
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_SCORED_ROWS = 5
+
+
+def records(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each record's cells, and the count of lines read so far. Raises csv.Error."""
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        yield cells, reader.line_num
+
+
+@dataclass(frozen=True)
+class Sample:
+    separator: str
+    rows: list[Row]
+    lines_before: list[int]  # each row, and the end of the last
+
+
+def take_sample(lines: Sequence[str], separator: str, count: int, name: str) -> Sample:
+    rows: list[Row] = []
+    lines_before = [0]
+    try:
+        for cells, lines_read in islice(records(lines, separator), count):
+            rows.append([cell.strip() for cell in cells])
+            lines_before.append(lines_read)
+    except csv.Error as error:
+        raise limits.long_cell(name) from error
+    if rows and _HINT.fullmatch(lines[0]):
+        rows[0] = []
+    return Sample(separator, rows, lines_before)
+
+
+def find_separator(lines: Sequence[str], wanted: Wanted) -> str:
+    if lines and (hint := _HINT.fullmatch(lines[0])) and hint[1].isascii():
+        return hint[1]
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if len(present) <= 1 and present not in ([SPACES], [","]):
+        return present[0] if present else ","
+    # A separator that is absent stands for a table of one column.
+    absent = [mark for mark in (",", ";") if mark not in present][:1]
+    return max([*present, *absent], key=lambda mark: _merit(lines, mark, wanted))
+
+
+def _merit(lines: Sequence[str], separator: str, wanted: Wanted) -> tuple[float, ...]:
+    try:
+        rows = [
+            [cell.strip() for cell in cells]
+            for cells, _lines in islice(records(lines, separator), SAMPLED_ROWS)
+        ]
+    except csv.Error:
+        return (-1,)
+    rows = [row for row in rows if fill(row)] or [[]]
+    widths = Counter(map(len, rows))
+    usual = max(widths, key=lambda width: (widths[width] * min(width, 2), width))
+    share = widths[usual] / len(rows)
+    # A name in a title, or alone on its line, says little about the separator.
+    headers = [row for row in rows[: len(rows) // 2 + 1] if len(row) >= usual - 1]
+    found = [(len(wanted.positions(row)), len(row) > 1) for row in headers[:_SCORED_ROWS]]
+    matches, split = max(found, default=(0, False))
+    if separator == SPACES and share < 0.5:
+        matches = 0
+    several = usual > 1 and (split or not matches) and (share >= 0.5 or separator != SPACES)
+    cells = [row[at] for row in rows[-_SCORED_ROWS:] for at in ends(range(len(row)))]
+    numbers = sum(map(is_number, cells)) / max(len(cells), 1)
+    return matches, several, share, numbers
