@@ -26,10 +26,7 @@ def print_summary(results: Results, lang: str) -> None:
     width = min(screen.width, _WIDTH) if screen.is_terminal else _WIDTH
     bold = screen.color_system is not None and not screen.legacy_windows
     text = _render(overview(results), lang, width, bold=bold)
-    if not screen.encoding.startswith("utf"):
-        text = text.translate(_WITHOUT_SYMBOLS)
-    # A code page that lacks a letter of somebody's name must not cost them the summary.
-    print(text.encode(screen.encoding, "backslashreplace").decode(screen.encoding))
+    print(text if screen.encoding.startswith("utf") else text.translate(_WITHOUT_SYMBOLS))
 
 
 def summary_text(results: Results, lang: str) -> str:

@@ -12,8 +12,10 @@ from discrim.i18n import Translatable, format_number
 UNDEFINED, FLAG = "—", "†"
 # Controls, marks that reorder text, and code points that XML or UTF-8 cannot hold.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_HAN, _OPENING, _CLOSING = "\u4e00-\u9fff", "（“", "，。、；：）”"
+_IN_A_TEST = r" [=<] |[,;] (?=[\d.,]+\))"
 _WORD = re.compile(
-    r"[（“]*(?:[\u4e00-\u9fff]|(?: [=<] |[^ \u4e00-\u9fff（“，。、；：）”])+|.)[，。、；：）”]* *"
+    f"[{_OPENING}]*(?:[{_HAN}]|(?:{_IN_A_TEST}|[^ {_HAN}{_OPENING}{_CLOSING}])+|.)[{_CLOSING}]* *"
 )
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-6, 1e10
 
@@ -57,6 +59,7 @@ class Style:
     percent: bool = False
     bounded: bool = False  # what would round to zero is written as below the last decimal
     trimmed: bool = False  # no trailing zeros
+    grouped: bool = True  # thousands are separated
     working: bool = False  # people compute with it, so scientific notation keeps the decimals too
 
     def __call__(self, value: float | None, *, marked: bool = False) -> "Number":
@@ -89,12 +92,13 @@ class Style:
         if decimals is None:
             digits = self.decimals + math.floor(math.log10(abs(value))) + 1 if self.working else 0
             return format_number(value, f".{min(max(digits, self.significant, 4), 17) - 1}e", lang)
-        # Four digits stay ungrouped, as in a year or in F(6, 1234).
-        grouping = "," if abs(value) >= 10_000 else ""
+        # Four digits stay ungrouped, as in a year.
+        grouping = "," if self.grouped and abs(value) >= 10_000 else ""
         return format_number(value, f"z{grouping}.{decimals}{'%' if self.percent else 'f'}", lang)
 
 
-COUNT = Style(1, trimmed=True)  # degrees of freedom too, which an approximation can make fractional
+COUNT = Style(0)
+DF = Style(1, trimmed=True, grouped=False)  # An approximation can make it fractional.
 PERCENT = Style(1, percent=True)
 FRACTION = Style(2, percent=True, trimmed=True)  # a share that the user chose
 STATISTIC = Style(2)

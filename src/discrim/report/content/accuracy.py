@@ -96,16 +96,26 @@ def _shortcomings(facts: Facts) -> list[Message]:
     found = []
     shares, sizes = recalls(facts.confusion), facts.confusion.sum(axis=1)
     smallest = int(facts.counts.argmin())
+    outdone = facts.performance["accuracy"] <= facts.performance["baseline"]
     if _aims_at_accuracy(facts):
-        if facts.performance["accuracy"] <= facts.performance["baseline"]:
+        if outdone:
             found.append(_("The rule does no better than that simple guess."))
-        if shares[smallest] <= 0.5 and facts.counts[smallest] < facts.counts.max() / 1.5:
+        minority = facts.counts[smallest] < facts.counts.max() / 1.5
+        if minority and shares[smallest] <= 0.5 and len(shares) <= _MOST_GROUPS_LISTED:
             message = _(
                 "The rule finds at most half of the smallest group, '{group}'. If missing its "
                 "cases matters more, set costs or equal priors.",
                 group=facts.groups[smallest],
             )
             found.append(message)
+    elif not facts.settings.get("priors") and outdone:
+        message = _(
+            "This rule ignores the groups' sizes. Its balanced accuracy is {accuracy}, where "
+            "chance gives {chance}.",
+            accuracy=PERCENT(facts.performance["balanced_accuracy"]),
+            chance=PERCENT(1 / np.count_nonzero(sizes)),
+        )
+        found.append(message)
     if (fewest := sizes[sizes > 0].min()) < _FEW_CASES:
         message = _(
             "Figures for small groups are rough: '{group}' has n = {cases}.",

@@ -78,7 +78,7 @@ def _score_charts(facts: Facts) -> list[Chart]:
     if len(facts.groups) <= MOST_GROUPS:
         reading = _(
             "The group that the rule predicts for each pair of scores, for a case that is "
-            "otherwise average. Labels mark the centroids."
+            "otherwise average. Labels name the regions, and symbols mark the centroids."
         )
         charts.append(Chart("territorial", _("Territorial map"), reading))
     return charts

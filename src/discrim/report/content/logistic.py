@@ -60,9 +60,10 @@ def model_finding(facts: Facts) -> Finding:
                 **test,
             )
         )
-    if fit["estimator"] == "firth" and not facts.row("notes", code="separation"):
-        lead.append(_("The estimates are Firth's, by penalised likelihood."))
-    return Finding(_("Model"), lead, [*facts.notes("logistic_fit"), *selection_caution(facts)])
+    cautions = [row["text"]] if (row := facts.row("notes", code="separation")) else []
+    if fit["estimator"] == "firth":
+        cautions.append(_("The estimates are Firth's, by penalised likelihood."))
+    return Finding(_("Model"), lead, [*cautions, *selection_caution(facts)])
 
 
 def terms_finding(facts: Facts) -> Finding:

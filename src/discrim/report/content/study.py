@@ -132,7 +132,7 @@ def _pairing(curves: Curves) -> Grid:
     ]
 
     def add(heading: Text, values: Floats, style: Style) -> None:
-        if np.isfinite(values).any():
+        if np.isfinite(values).any() or flags.all():
             series.append(Series(heading, _flagged(values, flags, style), style))
 
     def add_metric(name: str) -> None:

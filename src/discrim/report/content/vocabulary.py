@@ -8,6 +8,7 @@ from discrim.report.document import Text
 from discrim.report.text import (
     COEFFICIENT,
     COUNT,
+    DF,
     FRACTION,
     MEASURE,
     P_VALUE,
@@ -81,9 +82,9 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "correlation": (_("Canonical correlation"), RATIO),
     "count": (_("Cases"), COUNT),
     "d2": ("D²", MEASURE),
-    "df": ("df", COUNT),
-    "df1": ("df1", COUNT),
-    "df2": ("df2", COUNT),
+    "df": ("df", DF),
+    "df1": ("df1", DF),
+    "df2": ("df2", DF),
     "eigenvalue": (_("Eigenvalue"), COEFFICIENT),
     "estimate": (_("Coefficient"), COEFFICIENT),
     "f": ("F", STATISTIC),
@@ -145,8 +146,8 @@ def cite_p(p: float) -> Text:
 def cite_f(row: Mapping[str, Any], p: str = "p") -> Message:
     return _(
         "F({df1}, {df2}) = {f}, {p}",
-        df1=COUNT(row["df1"]),
-        df2=COUNT(row["df2"]),
+        df1=DF(row["df1"]),
+        df2=DF(row["df2"]),
         f=STATISTIC(row["f"]),
         p=cite_p(row[p]),
     )
@@ -155,7 +156,7 @@ def cite_f(row: Mapping[str, Any], p: str = "p") -> Message:
 def cite_chi2(row: Mapping[str, Any], p: str = "p") -> Message:
     return _(
         "χ²({df}) = {chi2}, {p}",
-        df=COUNT(row["df"]),
+        df=DF(row["df"]),
         chi2=STATISTIC(row["chi2"]),
         p=cite_p(row[p]),
     )

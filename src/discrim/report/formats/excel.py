@@ -13,7 +13,7 @@ from discrim.report.document import Code, Document, Formulas, Grid, Series, para
 from discrim.report.results import Results
 from discrim.report.text import FLAG, UNDEFINED, Number, columns_taken, show, wrap
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS = 50_000, 2100, 260_000
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_AUXILIARY_CELLS = 50_000, 2100, 250_000, 65_000
 _LONGEST_SHEET_NAME = 31  # Excel's limit
 _LINE_POINTS, _TALLEST_ROW = 15, 409
 _TOPIC_WIDTH, _PROSE_WIDTH, _WIDEST_LABEL, _HEADING_WIDTH = 24, 110, 50, 16
@@ -29,7 +29,8 @@ def render(results: Results, lang: str) -> bytes:
         for _section, items in report.numbered():
             for item, label in items:
                 if isinstance(item, Grid) and label:
-                    writer.add_grid(item.within(_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS), label)
+                    cells = _MOST_AUXILIARY_CELLS if item.auxiliary else _MOST_CELLS
+                    writer.add_grid(item.within(_MOST_ROWS, _MOST_COLUMNS, cells), label)
     return content.getvalue()
 
 

@@ -14,7 +14,7 @@ from discrim.report.text import Number, columns_taken, show, wrap
 
 CELL_STYLE, NUMBER_STYLE = "TableText", "TableNumber"
 # In points: the page's text block, a digit of the table's font, and a cell's two margins.
-TEXT_WIDTH, _LETTER, _PADDING = 456, 4.8, 9
+TEXT_WIDTH, _LETTER, _PADDING = 482, 4.7, 8
 _LONGEST_LABEL, _LONGEST_HEADING = 40, 14
 _MOST_ROWS_KEPT_TOGETHER = 25
 _TWIPS = 20
@@ -37,11 +37,9 @@ def panels(grid: Grid, lang: str) -> Iterator[tuple[Grid, list[float]]]:
     if (wanted := sum(widths[: grid.n_stubs])) > room:
         widths[: grid.n_stubs] = [width * room / wanted for width in widths[: grid.n_stubs]]
     free = TEXT_WIDTH + 1 - sum(widths[: grid.n_stubs])
-    parts: list[list[int]] = [[]]
-    for run in _runs(grid, widths, free):
-        if parts[-1] and sum(widths[i] for i in [*parts[-1], *run]) > free:
-            parts.append([])
-        parts[-1] += run
+    runs = list(_runs(grid, widths, free))
+    # Of the splits into the fewest parts, the most even.
+    parts = min((_packed(runs, widths, free * share / 20) for share in range(10, 21)), key=len)
     for part in ([*stubs, *rest] for rest in parts):
         taken = sum(widths[i] for i in part)
         stretch = min(TEXT_WIDTH / taken, 1.6)
@@ -58,6 +56,15 @@ def _runs(grid: Grid, widths: Sequence[float], room: float) -> Iterator[list[int
             yield run
         else:
             yield from ([index] for index in run)
+
+
+def _packed(runs: Sequence[list[int]], widths: Sequence[float], room: float) -> list[list[int]]:
+    parts: list[list[int]] = [[]]
+    for run in runs:
+        if parts[-1] and sum(widths[index] for index in [*parts[-1], *run]) > room:
+            parts.append([])
+        parts[-1] += run
+    return parts
 
 
 def _rule(side: str, eighths: int) -> str:
@@ -104,13 +111,13 @@ def table_element(grid: Grid, widths: Sequence[float], lang: str) -> Any:
     sizes = [f'<w:tcW w:w="{width}" w:type="dxa"/>' for width in twips]
     together = "<w:keepNext/>" if grid.n_rows <= _MOST_ROWS_KEPT_TOGETHER else ""
     rows = _header(grid, sizes, lang)
-    for row in grid.rows():
+    for number, row in enumerate(grid.rows(), 1):
         cells = [
             _cell(
                 show(value, lang),
                 _style(column),
                 size,
-                together,
+                together if number < grid.n_rows else "",
                 bold=isinstance(value, Number) and value.marked,
             )
             for value, column, size in zip(row, grid.columns, sizes, strict=True)

@@ -71,6 +71,8 @@ def _draw(axes: Axes, curves: Curves, metric: str, group: str | None) -> list[Li
         curves.values(metric, name, group) for name in ("mean", "sd", "min", "max")
     )
     low, high = np.maximum(mean - sd, least), np.minimum(mean + sd, most)
+    # Methods take turns to mark the points, so that curves that coincide all show.
+    stride = len(methods) if len(curves.sizes) >= 5 * len(methods) else 1
     lines = []
     for row, rule in enumerate(curves.rules):
         index, equal = methods.index(rule.method), rule.priors == "equal"
@@ -82,6 +84,7 @@ def _draw(axes: Axes, curves: Curves, metric: str, group: str | None) -> list[Li
             linestyle="--" if equal else "-",
             linewidth=1.3,
             marker=marker(index),
+            markevery=(index % stride, stride),
             markersize=3.8,
             markerfacecolor="white" if equal else colour(index),
             markeredgewidth=0.8,

@@ -1,6 +1,6 @@
 """Show which group is which: points, labels at the centres, and a legend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -46,41 +46,56 @@ def group_legend(pen: Pen, labels: Sequence[str]) -> None:
     pen.legend(handles, labels)
 
 
-def label_centres(pen: Pen, axes: Axes, centres: Floats, names: Sequence[str]) -> None:
-    """Mark and name the (groups, 2) centres. Names too long for that are numbered in the legend."""
+def label_groups(
+    pen: Pen, axes: Axes, names: Sequence[str], centres: Floats, places: Floats | None = None
+) -> None:
+    """Mark the (groups, 2) centres, and name each group beside its centre or at its place.
+
+    A group whose place is NaN gets no label. Names too long for labels are numbered in the legend.
+    """
     tags = legend = pen.names(names)
     room = _LONGEST_DIRECT_LABEL if len(names) <= MOST_PANELS else _LONGEST_CROWDED_LABEL
     if max(map(columns_taken, tags)) > room:
         tags = [str(number) for number in range(1, len(names) + 1)]
         legend = [f"{tag}. {pen.name(name)}" for tag, name in zip(tags, names, strict=True)]
+    places = centres if places is None else places
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
-    spots = _free_spots((centres - limits[:, 0]) / np.diff(limits).T, tags)
-    for index, (centre, spot, tag) in enumerate(zip(centres, spots, tags, strict=True)):
-        axes.plot(*centre, marker=marker(index), color=colour(index), mec=INK, ms=6.5, zorder=4)
+    marks, anchors = ((points - limits[:, 0]) / np.diff(limits).T for points in (centres, places))
+    spots = _free_spots(anchors, tags, marks)
+    for index, (tag, spot) in enumerate(zip(tags, spots, strict=True)):
+        axes.plot(*centres[index], marker=marker(index), color=colour(index), mec=INK, zorder=4)
+        if spot is None:
+            continue
         axes.annotate(
             tag,
-            centre,
+            tuple(places[index]),
             spot,
             textcoords="axes fraction",
             ha="center",
             va="center",
             size=8,
             bbox={"boxstyle": "round,pad=0.2", "fc": "white", "ec": colour(index), "alpha": 0.9},
-            arrowprops={"arrowstyle": "-", "lw": 0.5, "color": INK, "shrinkA": 0, "shrinkB": 3},
+            arrowprops={"arrowstyle": "-", "lw": 0.5, "color": INK, "shrinkA": 0, "shrinkB": 2},
             zorder=5,
         ).set_in_layout(False)
     group_legend(pen, legend)
 
 
-def _free_spots(anchors: Floats, tags: Sequence[str]) -> list[tuple[float, float]]:
-    """For each label in turn, the nearest place that covers no centre and no earlier label."""
+def _free_spots(
+    anchors: Floats, tags: Sequence[str], marks: Floats
+) -> Iterator[tuple[float, float] | None]:
+    """For each label in turn, the nearest place that covers no mark and no earlier label."""
     angles = np.pi / 2 + np.arange(12) * np.pi / 6
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
-    offsets = np.concatenate([ring * radius for radius in np.arange(0.055, 0.5, 0.025)])
-    centres, halves = anchors, np.full_like(anchors, 0.012)
+    offsets = np.concatenate([ring * radius for radius in (0, *np.arange(0.055, 0.5, 0.025))])
+    taken, halves = marks, np.full_like(marks, 0.012)
     for anchor, tag in zip(anchors, tags, strict=True):
+        if np.isnan(anchor).any():
+            yield None
+            continue
         half = np.array([_LETTER * (columns_taken(tag) + 1.2), _LINE]) / 2
         spots = np.clip(anchor + offsets, half, 1 - half)
-        clashes = (np.abs(spots[:, None] - centres) < halves + half).all(axis=-1).sum(axis=-1)
-        centres, halves = np.vstack([centres, spots[clashes.argmin()]]), np.vstack([halves, half])
-    return [(x, y) for x, y in centres[len(anchors) :].tolist()]
+        clashes = (np.abs(spots[:, None] - taken) < halves + half).all(axis=-1).sum(axis=-1)
+        x, y = spots[clashes.argmin()]
+        taken, halves = np.vstack([taken, [x, y]]), np.vstack([halves, half])
+        yield x, y

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from discrim.core.arrays import Floats
 from discrim.report.content.facts import Facts
-from discrim.report.plots.groups import group_legend, label_centres, scatter_cases
+from discrim.report.plots.groups import group_legend, label_groups, scatter_cases
 from discrim.report.plots.pen import INK, Pen, colour
 from discrim.report.plots.scores import case_scores, centroids, function_label
 from discrim.report.plots.slices import Slice, score_slice
@@ -18,8 +18,19 @@ def territorial(pen: Pen, facts: Facts) -> None:
     centres = centroids(facts, range(len(facts.groups)), 2)
     axes = pen.axes(4.2, function_label(facts, 1), function_label(facts, 2))
     x, y = _mesh(np.hstack([scores, centres.T]))
-    _shade(axes, x, y, score_slice(facts, scores).margins(np.array([x.ravel(), y.ravel()])), 0.22)
-    label_centres(pen, axes, centres, facts.groups)
+    grid = np.array([x.ravel(), y.ravel()])
+    margins = score_slice(facts, scores).margins(grid)
+    _shade(axes, x, y, margins, 0.22)
+    places = np.array([_middle(grid[:, margin > 0]) for margin in margins])
+    label_groups(pen, axes, facts.groups, centres, places)
+
+
+def _middle(region: Floats) -> Floats:
+    """The region's point nearest its mean, which a curved region need not hold; NaN if empty."""
+    if not region.size:
+        return np.full(2, np.nan)
+    offsets = region - region.mean(axis=1, keepdims=True)
+    return region[:, np.square(offsets).sum(axis=0).argmin()]
 
 
 def boundary(pen: Pen, facts: Facts) -> None:

@@ -18,7 +18,7 @@ from discrim.report.content.captions import (
 )
 from discrim.report.content.facts import Facts
 from discrim.report.content.vocabulary import function_name, with_value
-from discrim.report.plots.groups import group_legend, label_centres, scatter_cases
+from discrim.report.plots.groups import group_legend, label_groups, scatter_cases
 from discrim.report.plots.pen import INK, WIDTH, Pen, colour
 from discrim.report.plots.slices import Slice, score_slice
 from discrim.report.text import COUNT, PERCENT, RATIO
@@ -65,7 +65,7 @@ def canonical(pen: Pen, facts: Facts) -> None:
         if own.sum() > 2:
             outline = ellipse(scores[:, own], sample.weight_array()[own], coverage)
             axes.plot(*(centres[index] + outline).T, color=colour(index), linewidth=weight)
-    label_centres(pen, axes, centres, [facts.groups[group] for group in groups])
+    label_groups(pen, axes, [facts.groups[group] for group in groups], centres)
 
 
 def ellipse(points: Floats, weights: Floats, coverage: float) -> Floats:
