@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from discrim.core.arrays import Floats, Ints
+from discrim.core.arrays import Bools, Floats, Ints
 from discrim.core.threads import parallel_map
 
 # Scores this close in relative terms come from equal rows and count as tied.
 _TIE = 1e-12
 _TIE_NEAR_ZERO = 1e-15
+_MOST_GROUPS_CODED = 1024
+_SCORES_SORTED_TOGETHER = 50_000
 
 
 def confusion_counts(
@@ -65,11 +67,12 @@ def accuracy_measures(confusion: Floats, priors: Floats, costs: Floats | None) -
 
 def case_losses(log_posteriors: Floats, actual: Ints) -> tuple[Floats, Floats]:
     """(..., m) each: the log loss, and the Brier score summed over the groups."""
-    index = np.broadcast_to(actual, (*log_posteriors.shape[:-2], actual.shape[-1]))
-    own = np.take_along_axis(log_posteriors, index[..., None, :], axis=-2)[..., 0, :]
-    posteriors = np.exp(log_posteriors)
-    squares = np.einsum("...gm,...gm->...m", posteriors, posteriors)
-    return -own, squares - 2 * np.exp(own) + 1
+    *batch, g, m = log_posteriors.shape
+    own = actual.astype(np.intp) * m + np.arange(m)
+    errors = np.exp(log_posteriors)
+    errors -= actual == np.arange(g)[:, None]
+    log_loss = log_posteriors.reshape(*batch, g * m).take(own, axis=-1)
+    return np.negative(log_loss, out=log_loss), np.einsum("...gm,...gm->...m", errors, errors)
 
 
 def ranking_scores(log_posteriors: Floats) -> Floats:
@@ -85,31 +88,60 @@ def hand_till_auc(scores: Floats, actual: Ints, sizes: Floats, weights: Floats |
     `scores` come from `ranking_scores`; `actual` and `weights` are (m,); `sizes` (g,) are the
     groups' total weights. Weighting each case by 1 / size sums all pairs in one sort per group.
     """
-    shares = (1.0 if weights is None else weights) / np.where(sizes > 0, sizes, 1.0)[actual]
+    per_case = 1 / np.where(sizes > 0, sizes, 1.0)
+    plain = (weights is None or bool((weights == 1).all())) and len(sizes) <= _MOST_GROUPS_CODED
 
-    def outranking(group: int) -> Floats:
-        values = scores[..., group, :]
-        order = values.argsort(axis=-1)
-        signed = np.where(actual == group, shares, -shares).take(order)
-        own = np.maximum(signed, 0)
-        return share_outranked(own, own - signed, np.take_along_axis(values, order, axis=-1))
+    def outranking(groups: Ints) -> Floats:
+        values = scores.take(groups, axis=-2)
+        if plain:
+            codes = _sort_with_codes(values, actual, len(sizes))
+            shares = per_case.take(codes, mode="clip")
+        else:
+            order = values.argsort(axis=-1)
+            values, codes = np.take_along_axis(values, order, axis=-1), actual.take(order)
+            shares = per_case.take(codes) * (1.0 if weights is None else weights.take(order))
+        own = shares * (codes == groups[:, None])
+        shares -= own
+        return np.asarray(share_outranked(own, shares, values).sum(axis=-1))
 
-    groups = np.flatnonzero(sizes[: scores.shape[-2]]).tolist()
+    groups = np.flatnonzero(sizes[: scores.shape[-2]])
     pairs = len(groups) * (np.count_nonzero(sizes) - 1)
+    step = max(_SCORES_SORTED_TOGETHER // max(scores[..., 0, :].size, 1), 1)
+    parts = [groups[start : start + step] for start in range(0, len(groups), step)]
     run = parallel_map if len(actual) > 20_000 else map
-    return np.asarray(sum(run(outranking, groups), np.zeros(scores.shape[:-2])) / pairs)
+    return np.asarray(sum(run(outranking, parts), np.zeros(scores.shape[:-2])) / pairs)
+
+
+def _sort_with_codes(values: Floats, actual: Ints, n_groups: int) -> Ints:
+    """Sort in place and return each score's group, several times faster than through `argsort`.
+
+    The group rides in the score's last bits, which are well inside the width of a tie.
+    """
+    mask = (1 << (n_groups - 1).bit_length()) - 1
+    bits = values.view(np.int64)
+    bits &= ~mask
+    bits |= actual
+    values.sort(axis=-1)
+    return bits & mask
 
 
 def share_outranked(own: Floats, others: Floats, values: Floats | None = None) -> Floats:
     """The sum of own x others below it, with ties as halves; the last axis is sorted by value."""
     through = others.cumsum(axis=-1)
+    if values is None or not (tied := _tied_with_next(values)).any():
+        return np.asarray(np.vecdot(own, through) - np.vecdot(own, others) / 2)
+    # Spread each run's ends over the whole run.
     before = through - others
-    if values is not None:
-        tied = np.diff(values, axis=-1) <= _TIE * np.abs(values[..., 1:]) + _TIE_NEAR_ZERO
-        if tied.any():
-            # Spread each run's ends over the whole run.
-            before[..., 1:][tied] = 0.0
-            np.maximum.accumulate(before, axis=-1, out=before)
-            through[..., :-1][tied] = np.inf
-            through = np.minimum.accumulate(through[..., ::-1], axis=-1)[..., ::-1]
-    return np.asarray(np.einsum("...m,...m->...", own, before + through) / 2)
+    np.copyto(before[..., 1:], 0.0, where=tied)
+    np.maximum.accumulate(before, axis=-1, out=before)
+    np.copyto(through[..., :-1], np.inf, where=tied)
+    np.minimum.accumulate(through[..., ::-1], axis=-1, out=through[..., ::-1])
+    return np.asarray((np.vecdot(own, before) + np.vecdot(own, through)) / 2)
+
+
+def _tied_with_next(values: Floats) -> Bools:
+    reach = np.abs(values)
+    reach *= _TIE
+    reach += _TIE_NEAR_ZERO
+    reach += values
+    return values[..., 1:] <= reach[..., :-1]

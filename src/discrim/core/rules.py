@@ -32,7 +32,7 @@ class LinearFunctions:
     def __call__(self, x: Floats) -> Floats:
         """(..., m, p) to a new (..., k, m) array."""
         if self._origin_is_foldable:
-            values = self.weights @ x.mT
+            values = _products(self.weights, x)
             values += self.constants[..., None]
         else:
             values = self.weights @ (x - self.origin[..., None, :]).mT
@@ -47,6 +47,13 @@ class LinearFunctions:
     def __getitem__(self, fits: slice | None) -> "LinearFunctions":
         """Part of a batch; None makes a batch of one."""
         return LinearFunctions(self.origin[fits], self.weights[fits], self.offsets[fits])
+
+
+def _products(weights: Floats, x: Floats) -> Floats:
+    """`weights @ x.mT`. On shared rows, a batch makes one product instead of many thin ones."""
+    if x.ndim > 2 or weights.ndim == 2:
+        return weights @ x.mT
+    return (weights.reshape(-1, x.shape[1]) @ x.T).reshape(*weights.shape[:-1], len(x))
 
 
 @dataclass(frozen=True)

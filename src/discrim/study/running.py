@@ -25,6 +25,7 @@ METRICS = (*COUNTED, *OF_PROBABILITIES)
 _MOST_VALUES_KEPT = 100_000_000
 # Each running repeat holds a shuffled copy of the cases. Together they hold this many numbers.
 _MOST_VALUES_IN_FLIGHT = 50_000_000
+_LARGEST_REUSED_BYTES = 24_000_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Record:
 def measure(
     experiment: Experiment, repeat: int, checkpoint: Callable[[], None] = lambda: None
 ) -> Record:
+    _reuse_freed_memory()
     result = experiment.run(repeat, checkpoint)
     measures = accuracy_measures(
         result.confusion, experiment.design.population.shares, experiment.costs
@@ -48,6 +50,14 @@ def measure(
     counted = np.stack([getattr(measures, metric) for metric in COUNTED], axis=-1)
     values = np.concatenate([counted, result.scores, measures.recall], axis=-1)
     return Record(values, result.failed, result.firth, result.test_sizes, result.neutralized)
+
+
+def _reuse_freed_memory() -> None:
+    """Keep glibc from returning each temporary to the system, which takes a third of the time.
+
+    It holds on to blocks up to the size of the largest that it has freed: see mallopt(3).
+    """
+    np.empty(_LARGEST_REUSED_BYTES, dtype=np.uint8)
 
 
 def run_repeats(experiment: Experiment, cluster: Cluster | None) -> Record:
