@@ -59,12 +59,13 @@ def from_pure_levels(problem: Problem, moments: Moments) -> Floats:
     effects = means / problem.spread[:, None, slopes]
     largest = np.abs(effects).max(axis=1, keepdims=True)
     pure: Bools = (np.abs(effects) <= ZERO * largest) & problem.free[:, None, slopes]
-    if not pure.any():
-        return np.zeros(problem.free.shape)
     equations = np.zeros((len(problem), problem.n_groups, problem.width))
     side = np.sign(effects.sum(axis=1, keepdims=True))
     equations[..., slopes] = -side * pure / problem.spread[:, None, slopes]
-    return verified(problem, (equations[:, 1:] - equations[:, :1]).reshape(len(problem), -1))
+    directions = (equations[:, 1:] - equations[:, :1]).reshape(len(problem), -1)
+    if (likely := directions.any(axis=1)).any():
+        directions[likely] = verified(problem[likely], directions[likely])
+    return directions
 
 
 def from_runaway(problem: Problem, heading: Floats) -> Floats:

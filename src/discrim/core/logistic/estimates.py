@@ -5,13 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from discrim.core.arrays import Bools, Floats
-from discrim.core.logistic.newton import TOLERANCE, Maximum, maximize
+from discrim.core.logistic.newton import Maximum, maximize
 from discrim.core.logistic.objective import Objective
 from discrim.core.logistic.problem import Problem
 
-# A pass over many rows is dear, and the coefficients' standard errors dwarf this.
-_GUIDED_TOLERANCE = 1e-8
-_MOST_GUIDED_STEPS, _MOST_STEPS_FROM_A_GUESS, _MOST_STEPS_FROM_NOTHING = 25, 30, 100
+_MOST_STEPS_FROM_A_GUESS, _MOST_STEPS_FROM_NOTHING = 40, 100
 # The error in a value is the square of that in the coefficients.
 VALUE_TOLERANCE = 1e-5
 _ROUGH_TOLERANCE = 1e-2
@@ -22,12 +20,12 @@ _FAINT_RIDGE, _FAINT_RIDGE_PER_CASE = 1e-7, 1e-13
 _SAME_VALUE = 1e-7
 
 
-def maximum_likelihood(problem: Problem, guess: Floats, *, near: bool = False) -> Maximum:
-    """Converged, separated or neither. A `near` guess is not improved on the sample first."""
+def maximum_likelihood(problem: Problem, guess: Floats, near: bool, tolerance: float) -> Maximum:
+    """Converged, separated or neither. A `near` guess is taken as it is."""
     guess = guess if near else _tamed(problem, guess)
-    if not near and problem.rows.sample is not None:
-        guess = _shrunk_fit(replace(problem, rows=problem.rows.sample), guess)
-    return _concave_maximum(Objective(problem), guess, TOLERANCE, watch=True)
+    if not near and (sample := problem.rows.sample) is not None:
+        guess = _shrunk_fit(replace(problem, rows=sample.rows), guess, 1e-3, sample.tilt)
+    return _concave_maximum(Objective(problem), guess, tolerance, watch=True)
 
 
 def likelihood_supremum(problem: Problem, guess: Floats) -> Maximum:
@@ -46,12 +44,8 @@ def likelihood_supremum(problem: Problem, guess: Floats) -> Maximum:
 
 def _concave_maximum(objective: Objective, guess: Floats, tolerance: float, watch: bool) -> Maximum:
     problem = objective.problem
-    if problem.rows.sample is None:
-        first, rough, steps = objective, tolerance, _MOST_STEPS_FROM_A_GUESS
-    else:
-        first, steps = replace(objective, guided=True), _MOST_GUIDED_STEPS
-        rough = max(tolerance, _GUIDED_TOLERANCE)
-    result = maximize(first, guess, rough, watch=watch, most_steps=steps)
+    rough, steps = replace(objective, rough=True), _MOST_STEPS_FROM_A_GUESS
+    result = maximize(rough, guess, tolerance, watch=watch, most_steps=steps)
     if (again := ~result.converged & ~result.separated).any():
         null, steps = problem[again].null_coefficients(), _MOST_STEPS_FROM_NOTHING
         result[again] = maximize(objective[again], null, tolerance, watch=watch, most_steps=steps)
@@ -65,15 +59,19 @@ def _tamed(problem: Problem, guess: Floats) -> Floats:
     return np.asarray(null + (guess - null) / np.maximum(largest / _LARGEST_GUESSED_EFFECT, 1))
 
 
-def _shrunk_fit(problem: Problem, guess: Floats) -> Floats:
+def _shrunk_fit(
+    problem: Problem, guess: Floats, tolerance: float, tilt: Floats | None = None
+) -> Floats:
     """A rough fit under a weak normal prior, which has one maximum whatever the data."""
     ridge = np.square(problem.spread / _PRIOR_SD)
     ridge[:, :: problem.width] = 0.0
-    fit = _concave_maximum(Objective(problem, ridge=ridge), guess, _ROUGH_TOLERANCE, watch=False)
+    fit = _concave_maximum(
+        Objective(problem, ridge=ridge, tilt=tilt), guess, tolerance, watch=False
+    )
     return np.where(fit.converged[:, None], fit.beta, problem.null_coefficients())
 
 
-def firth_estimate(problem: Problem) -> Maximum:
+def firth_estimate(problem: Problem, tolerance: float) -> Maximum:
     """The objective can have several maxima, so nothing here depends on a guess or on row order.
 
     A few far-out values add a second maximum near zero, where they hold all the information.
@@ -82,9 +80,9 @@ def firth_estimate(problem: Problem) -> Maximum:
     spread, far_out = _bulk(problem)
     problem = replace(problem, spread=spread)
     null, objective = problem.null_coefficients(), Objective(problem, firth=True)
-    best = maximize(objective, _shrunk_fit(problem, null))
+    best = maximize(objective, _shrunk_fit(problem, null, _ROUGH_TOLERANCE), tolerance)
     if len(again := np.flatnonzero(far_out | ~best.converged)):
-        other = maximize(objective[again], null[again])
+        other = maximize(objective[again], null[again], tolerance)
         better = other.value > best.value[again] + _SAME_VALUE
         best[again[better]] = other[better]
     return best

@@ -1,6 +1,5 @@
 """Fit one sample, or the nested samples of a study."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +19,9 @@ from discrim.i18n import _
 
 # The information matrix then takes 200 MB, and a fit holds a few.
 MOST_COEFFICIENTS = 5000
+# On the coefficients' error. The looser one is for where each step is a pass over many rows, and
+# for a study, which only classifies.
+_TOLERANCE, _LOOSER_TOLERANCE = 1e-9, 1e-7
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def fit_logistic(
             guess = problem.coefficients(start.rule)
         else:
             guess = problem.discriminant_coefficients(moments)
-        fit = _estimate(problem, moments, guess, near, firth, lambda _: cases)
+        tolerance = _TOLERANCE if problem.rows.sample is None else _LOOSER_TOLERANCE
+        fit = _Solver(firth, tolerance)(problem, moments, [cases], guess, near)
     if not fit.converged[0]:
         raise not_converged()
     separation = Separation.along(problem, fit.escape[0]) if fit.separated[0] else None
@@ -89,24 +92,25 @@ def fit_logistic(
     return LogisticFit(single, firth or separation is not None, separation, moments, kept)
 
 
-def _estimate(
-    problem: Problem,
-    moments: Moments,
-    guess: Floats,
-    near: bool,
-    firth: bool,
-    cases_of: Callable[[int], Cases],
-) -> Maximum:
-    fit = Maximum.unknown(guess.shape)
-    fit.escape[:] = from_pure_levels(problem, moments)
-    if (unknown := ~fit.separated).any():
-        fit[unknown] = maximum_likelihood(problem[unknown], guess[unknown], near=near)
-    for index in np.flatnonzero(~fit.converged & ~fit.separated).tolist():
-        fit.escape[index] = separating_direction(cases_of(index), problem[index : index + 1])[0]
-    if (penalised := fit.separated | firth).any():
-        estimate = firth_estimate(problem[penalised])
-        fit.beta[penalised], fit.converged[penalised] = estimate.beta, estimate.converged
-    return fit
+@dataclass(frozen=True)
+class _Solver:
+    firth: bool
+    tolerance: float
+
+    def __call__(
+        self, problem: Problem, moments: Moments, cases: list[Cases], guess: Floats, near: bool
+    ) -> Maximum:
+        """The linear programme runs only for a fit that neither converges nor finds a proof."""
+        fit = Maximum.unknown(guess.shape)
+        fit.escape[:] = from_pure_levels(problem, moments)
+        if (open_ := ~fit.separated).any():
+            fit[open_] = maximum_likelihood(problem[open_], guess[open_], near, self.tolerance)
+        for index in np.flatnonzero(~fit.converged & ~fit.separated).tolist():
+            fit.escape[index] = separating_direction(cases[index], problem[index : index + 1])[0]
+        if (penalised := fit.separated | self.firth).any():
+            estimate = firth_estimate(problem[penalised], self.tolerance)
+            fit.beta[penalised], fit.converged[penalised] = estimate.beta, estimate.converged
+        return fit
 
 
 def fit_logistic_prefixes(
@@ -164,6 +168,7 @@ class _Prefixes:
     def fit_together(self, fits: Ints) -> None:
         moments = _take(self.moments, fits)
         whole = prefix_problem(self.block, self.sizes[fits], moments, self.kept[fits])
+        solve = _Solver(self.firth, _LOOSER_TOLERANCE)
         previous: Floats | None = None
         for batch in whole.batches():
             problem, members = whole[batch], fits[batch]
@@ -172,8 +177,7 @@ class _Prefixes:
             else:
                 guess = previous * problem.free
             cases = [self._cases(fit) for fit in members.tolist()]
-            near = previous is not None
-            fit = _estimate(problem, moments[batch], guess, near, self.firth, cases.__getitem__)
+            fit = solve(problem, moments[batch], cases, guess, near=previous is not None)
             if (done := fit.converged).any():
                 rule = problem[done].rule(fit.beta[done], moments)
                 self._store(members[done], rule, fit.separated[done] | self.firth)

@@ -11,10 +11,12 @@ import numpy as np
 
 from discrim.core.arrays import Floats
 from discrim.core.logistic.rows import Sums
-from discrim.core.logistic.tiles import Tile, packed_position, upper_triangle
+from discrim.core.logistic.tiles import Tile, pack, packed_position, upper_triangle
 
-# Log odds are cut off here, so that no product of probabilities becomes a slow subnormal number.
-_FAR = 200.0
+# Log odds are cut off here, and float32 probabilities there, so that no product of them becomes
+# a slow subnormal number.
+_FAR, _NEGLIGIBLE = 150.0, 1e-14
+_SIGNS = np.array([1.0, -1.0])
 
 
 def _weighted_sum(values: Floats, weights: Floats | None) -> Floats:
@@ -24,19 +26,23 @@ def _weighted_sum(values: Floats, weights: Floats | None) -> Floats:
 def _weigh(values: Floats, weights: Floats | None) -> Floats:
     """In place, for (b, r, m) values."""
     if weights is not None:
-        values *= weights[..., None, :]
+        values *= weights.astype(values.dtype, copy=False)[..., None, :]
     return values
+
+
+def _is_far(log_odds: Floats) -> bool:
+    return bool(log_odds.max() > _FAR or log_odds.min() < -_FAR)
 
 
 class _TwoGroups:
     """Works with the odds against each case's own group."""
 
     def __init__(self, tile: Tile, beta: Floats) -> None:
-        self._sign = 1.0 - 2.0 * tile.y
+        self._sign = _SIGNS.take(tile.y)
         log_odds = tile.predictors(beta)
         log_odds *= self._sign
         self._excess: Floats | None = None
-        if log_odds.max() > _FAR or log_odds.min() < -_FAR:
+        if _is_far(log_odds):
             self._excess = np.maximum(log_odds - _FAR, 0)
             log_odds.clip(-_FAR, _FAR, out=log_odds)
         self._wrong = np.exp(log_odds, out=log_odds)
@@ -47,42 +53,55 @@ class _TwoGroups:
         losses = np.log(self._total)
         return (losses if self._excess is None else losses + self._excess)[:, 0]
 
-    def residuals(self) -> Floats:
-        return self._wrong * -self._sign
+    def excesses(self) -> Floats:
+        """The fitted probabilities less the outcomes. It uses up the probabilities."""
+        self._wrong *= self._sign
+        return self._wrong
 
-    def pair_weights(self) -> Floats:
-        return self._wrong / self._total
+    def pair_weights(self, rough: bool = False) -> Floats:
+        weights = self._wrong / self._total
+        return _single_precision(weights) if rough else weights
 
     def firth_shifts(self, leverages: Floats) -> Floats:
-        return (0.5 - self._wrong) * self._sign * leverages
+        return np.asarray((0.5 - self._wrong) * self._sign * leverages)
 
 
 class _ManyGroups:
     def __init__(self, tile: Tile, beta: Floats) -> None:
-        scores = with_reference(tile.predictors(beta))
-        self._own = tile.y * len(tile.y) + np.arange(len(tile.y))
-        scores -= scores.max(axis=1, keepdims=True)
-        self._own_scores = scores.reshape(len(beta), -1).take(self._own, axis=1)
-        self._shares = np.exp(np.maximum(scores, -_FAR, out=scores), out=scores)
+        b, g, m = len(beta), len(tile.frame.groups), len(tile.y)
+        reference = np.zeros((b, beta.shape[1] // (g - 1)))
+        scores = tile.predictors(np.concatenate([reference, beta], axis=1))
+        if far := _is_far(scores):
+            scores -= scores.max(axis=1, keepdims=True)
+        self._own = (tile.y * m + np.arange(m)) + g * m * np.arange(b)[:, None]
+        self._own_scores = scores.take(self._own)
+        if far:
+            scores.clip(min=-_FAR, out=scores)
+        self._shares = np.exp(scores, out=scores)
         self._total = scores.sum(axis=1)
-        self._shares /= self._total[:, None]
+        self._shares *= 1 / self._total[:, None]
 
     def losses(self) -> Floats:
         return np.asarray(np.log(self._total) - self._own_scores)
 
-    def residuals(self) -> Floats:
-        residuals = -self._shares
-        flat = residuals.reshape(len(residuals), -1)
-        flat[:, self._own] = 0.0
-        flat[:, self._own] = -residuals.sum(axis=1)
-        return np.ascontiguousarray(residuals[:, 1:])
+    def excesses(self) -> Floats:
+        """The own group's is minus the others' sum, which keeps its digits when that is tiny."""
+        self._shares.put(self._own, 0.0)
+        self._shares.put(self._own, -self._shares.sum(axis=1))
+        return self._shares[:, 1:]
 
-    def pair_weights(self) -> Floats:
-        return pair_products(self._shares)
+    def pair_weights(self, rough: bool = False) -> Floats:
+        return pair_products(_single_precision(self._shares) if rough else self._shares)
 
     def firth_shifts(self, leverages: Floats) -> Floats:
         shared = _incidence(self._shares.shape[1]) @ leverages
         return np.asarray(shared / 2 - self._shares[:, 1:] * leverages.sum(axis=1, keepdims=True))
+
+
+def _single_precision(shares: Floats) -> Floats:
+    single: Floats = shares.astype(np.float32)
+    single *= single > _NEGLIGIBLE
+    return single
 
 
 def _response(tile: Tile, beta: Floats) -> _TwoGroups | _ManyGroups:
@@ -97,7 +116,7 @@ def with_reference(predictors: Floats) -> Floats:
 def pair_products(values: Floats) -> Floats:
     """(b, g, m) to (b, g (g - 1) / 2, m)."""
     b, g, m = values.shape
-    products, start = np.empty((b, g * (g - 1) // 2, m)), 0
+    products, start = np.empty((b, g * (g - 1) // 2, m), values.dtype), 0
     for a in range(g - 1):
         stop = start + g - 1 - a
         np.multiply(values[:, a, None], values[:, a + 1 :], out=products[:, start:stop])
@@ -117,14 +136,9 @@ def value_and_score(tile: Tile, weights: Floats | None, beta: Floats) -> Sums:
     return _value_and_score(tile, weights, _response(tile, beta))
 
 
-def value_score_and_grams(tile: Tile, weights: Floats | None, beta: Floats) -> Sums:
-    response = _response(tile, beta)
-    packed = tile.grams(_weigh(response.pair_weights(), weights))
-    return *_value_and_score(tile, weights, response), packed
-
-
-def grams(tile: Tile, weights: Floats | None, beta: Floats) -> Sums:
-    return (tile.grams(_weigh(_response(tile, beta).pair_weights(), weights)),)
+def grams(tile: Tile, weights: Floats | None, beta: Floats, rough: bool = False) -> Sums:
+    """The information, packed by pairs of groups; in float32 if `rough`."""
+    return (tile.grams(_weigh(_response(tile, beta).pair_weights(rough), weights)),)
 
 
 def value_and_firth_score(
@@ -143,14 +157,15 @@ def _value_and_score(
     response: _TwoGroups | _ManyGroups,
     shifts: Floats | None = None,
 ) -> Sums:
-    residuals = response.residuals()
+    excesses = response.excesses()
     if shifts is not None:
-        residuals += shifts
-    return -_weighted_sum(response.losses(), weights), tile.sums(_weigh(residuals, weights))
+        excesses -= shifts
+    return -_weighted_sum(response.losses(), weights), -tile.sums(_weigh(excesses, weights))
 
 
 def information_matrix(packed: Floats, n_groups: int, width: int) -> Floats:
     """The (b, q, q) matrix of the pairs' packed cross-products."""
+    packed = packed.astype(np.float64, copy=False)
     if n_groups == 2:
         return packed[:, 0].take(packed_position(width), axis=1)
     k = n_groups - 1
@@ -165,8 +180,9 @@ def information_matrix(packed: Floats, n_groups: int, width: int) -> Floats:
 def pair_variances(covariance: Floats, n_groups: int, width: int) -> Floats:
     """For `quadratic_forms`: the covariance of each pair of groups' difference in coefficients."""
     k, (row, column) = n_groups - 1, upper_triangle(width)
-    square = covariance.reshape(-1, k, width, k, width).transpose(0, 1, 3, 2, 4)
-    blocks = square.reshape(-1, k, k, width * width).take(row * width + column, axis=-1)
+    if n_groups == 2:
+        return np.asarray(pack(covariance)[:, None] * (2.0 - (row == column)))
+    blocks = pack(covariance.reshape(-1, k, width, k, width).transpose(0, 1, 3, 2, 4))
     own = blocks[:, np.arange(k), np.arange(k)]
     first, second = upper_triangle(k, 1)
     among = own[:, first] + own[:, second] - blocks[:, first, second] - blocks[:, second, first]

@@ -17,12 +17,12 @@ from discrim.core.arrays import Bools, Floats, Ints
 from discrim.core.logistic.certificates import from_runaway
 from discrim.core.logistic.objective import Objective, Point
 
-TOLERANCE = 1e-9
 MOST_STEPS = 300
 _MOST_RETREATS = 25
 _REMEMBERED_STEPS = 10
 # In log odds per spread of a variable: how far a step may go, and how far stale curvature may.
 _LONGEST_STEP, _LONGEST_DRIFT = 4.0, 0.02
+_LONGEST_DEAR_DRIFT, _SLOW_DRIFT, _SLOW_RATE, _MANY_COEFFICIENTS = 2.0, 0.2, 0.5, 100
 # Convergence is never assumed to be faster than this.
 _BEST_RATE = 0.02
 _ROUNDING = 1e-9
@@ -129,9 +129,9 @@ class _Climb:
         objective, problem = self.objective, self.objective.problem
         step = self.step * _allowed_share(objective, self.beta, self.step)[:, None]
         self.drift += (np.abs(step) * problem.reach).max(axis=1)
-        refresh = bool(self.drift.max() > _LONGEST_DRIFT)
+        refresh = bool((self.drift > _longest_drift(objective, self.rate)).any())
         point = self._search(step, refresh)
-        if objective.firth or (objective.guided and not refresh):
+        if objective.firth or (_is_dear(objective) and not refresh):
             self.memory = self.memory.after(step, self.gradient - point.gradient)
         elif refresh:
             self.memory = _Memory.empty(step.shape)
@@ -157,6 +157,19 @@ class _Climb:
         return point
 
 
+def _is_dear(objective: Objective) -> bool:
+    """Whether the exact information costs many times as much as a gradient."""
+    problem = objective.problem
+    many = problem.free.shape[1] >= _MANY_COEFFICIENTS
+    return objective.rough and (many or problem.rows.sample is not None)
+
+
+def _longest_drift(objective: Objective, rate: Floats) -> Floats | float:
+    if not _is_dear(objective):
+        return _LONGEST_DRIFT
+    return np.where(rate > _SLOW_RATE, _SLOW_DRIFT, _LONGEST_DEAR_DRIFT)
+
+
 def _allowed_share(objective: Objective, beta: Floats, step: Floats) -> Floats:
     """A full step can throw a rare indicator's cases to where they have no curvature left."""
     problem = objective.problem
@@ -168,7 +181,7 @@ def _allowed_share(objective: Objective, beta: Floats, step: Floats) -> Floats:
 def maximize(
     objective: Objective,
     start: Floats,
-    tolerance: float = TOLERANCE,
+    tolerance: float,
     *,
     watch: bool = False,
     most_steps: int = MOST_STEPS,

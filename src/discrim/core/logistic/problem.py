@@ -8,8 +8,8 @@ import numpy as np
 
 from discrim.core.arrays import Bools, Floats, Ints
 from discrim.core.cases import Block, Cases, join_blocks
-from discrim.core.logistic.rows import HeldRows, PassedRows, Rows
-from discrim.core.logistic.subsample import guiding_sample, sample_size
+from discrim.core.logistic.rows import HeldRows, PassedRows, Rows, part_of
+from discrim.core.logistic.subsample import calibrated, guiding_sample, sample_size
 from discrim.core.logistic.tiles import Frame
 from discrim.core.moments import Moments
 from discrim.core.rules import LinearFunctions
@@ -19,6 +19,7 @@ _MOST_VALUES_HELD = 400_000
 _PROBED_ROWS = 64
 # Origin over spread up to which uncentred products lose under three digits.
 _HARMLESS_OFFSET = 500.0
+_SMALL_FOR_FLOAT32, _LARGE_FOR_FLOAT32 = 1e-6, 1e30
 _MOST_WEIGHTINGS_AT_ONCE, _MOST_MATRIX_VALUES_AT_ONCE = 64, 1_000_000
 
 
@@ -50,9 +51,7 @@ class Problem:
 
     def batches(self) -> Iterator[slice]:
         """As many fits at a time as gain by sharing the products."""
-        pairs = self.n_groups * (self.n_groups - 1) // 2
-        most = _MOST_MATRIX_VALUES_AT_ONCE // self.free.shape[1] ** 2
-        size = max(min(_MOST_WEIGHTINGS_AT_ONCE // pairs, most), 1)
+        size = _batch_size(self.n_groups, self.width)
         return (slice(start, start + size) for start in range(0, len(self), size))
 
     def per_coefficient(self, values: Floats | Bools, constant: float) -> Floats:
@@ -112,6 +111,11 @@ class Problem:
         return np.asarray((equations[:, 1:] - equations[:, :1]).reshape(len(self), -1))
 
 
+def _batch_size(n_groups: int, width: int) -> int:
+    most = _MOST_MATRIX_VALUES_AT_ONCE // ((n_groups - 1) * width) ** 2
+    return max(min(2 * _MOST_WEIGHTINGS_AT_ONCE // (n_groups * (n_groups - 1)), most), 1)
+
+
 def can_hold(n_rows: int, n_variables: int) -> bool:
     return n_rows * (n_variables + 1) <= _MOST_VALUES_HELD or (
         n_rows <= 2 * sample_size(n_rows, n_variables)
@@ -128,16 +132,17 @@ def single_problem(
         parts = cases.map_merge(_weighted_rows, operator.add)
         block = parts[0] if len(parts) == 1 else join_blocks(parts)
         return _held_problem(block, None, moments, kept[None], groups, n_fits)
-    sample = guiding_sample(cases, moments, kept)
-    problem = _held_problem(sample, None, moments, kept[None], groups, n_fits)
+    block, sampled = guiding_sample(cases, moments, kept)
+    problem = _held_problem(block, None, moments, kept[None], groups, n_fits)
     assert isinstance(problem.rows, HeldRows)
-    return replace(problem, rows=PassedRows(cases, problem.frame, problem.rows))
+    sample = calibrated(problem.rows, problem.frame, sampled, moments)
+    return replace(problem, rows=PassedRows(cases, problem.frame, sample))
 
 
 def prefix_problem(block: Block, sizes: Ints, moments: Moments, kept: Bools) -> Problem:
     """Every group must have cases in every prefix."""
     groups = np.arange(moments.counts.shape[-1])
-    return _held_problem(block, sizes, moments, kept, groups, len(sizes))
+    return _held_problem(part_of(block, slice(sizes[-1])), sizes, moments, kept, groups, len(sizes))
 
 
 def _weighted_rows(block: Block) -> list[Block]:
@@ -162,10 +167,10 @@ def _held_problem(
     gap = mean_square / np.maximum(np.abs(offset), mean_square / np.sqrt(squares))
     spread = typical_distance(np.abs(probe - origin))
     spread = np.where(spread > 0, spread, gap)
-    frame = Frame(
-        variables, origin, groups, bool((np.abs(origin) <= _HARMLESS_OFFSET * spread).all())
-    )
-    g = len(groups)
+    near_zero = bool((np.abs(origin) <= _HARMLESS_OFFSET * spread).all())
+    moderate = bool(((spread > _SMALL_FOR_FLOAT32) & (squares < _LARGE_FOR_FLOAT32)).all())
+    frame, g = Frame(variables, origin, groups, near_zero, moderate), len(groups)
+    n_fits = min(n_fits, _batch_size(g, len(variables) + 1))
     return Problem(
         frame,
         HeldRows.of(block, frame, n_fits, sizes),

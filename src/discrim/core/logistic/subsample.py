@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from discrim.core.arrays import Bools, Floats
-from discrim.core.cases import Block, Cases, join_blocks
-from discrim.core.moments import Moments, block_moments
+from discrim.core.cases import ArrayCases, Block, Cases, join_blocks
+from discrim.core.logistic.rows import HeldRows, Sample
+from discrim.core.logistic.tiles import Frame
+from discrim.core.moments import Moments, gather_moments
 from discrim.core.rules import LinearFunctions
-from discrim.core.sampling import uniform_hash
 from discrim.core.whitening import factorize
 
-_SEED = 0x10615
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 _ROWS_PER_SAMPLED_ROW = 40
 _FEWEST_ROWS, _MOST_ROWS, _FEWEST_ROWS_PER_VARIABLE = 4096, 32_768, 20
 # A variance this much beyond the reach of sampling noise was misjudged for want of rare rows.
@@ -37,32 +38,59 @@ class _Draw:
             chances += np.square(self.rarity(block.x)).sum(axis=0)
         if block.weights is not None:
             chances *= block.weights
-        drawn = np.flatnonzero(uniform_hash(block.row_array(), _SEED) < chances)
-        part = block.take(drawn)
-        return [replace(part, weights=part.weight_array() / np.minimum(chances[drawn], 1.0))]
+        # Multiples of the golden ratio spread evenly, whatever the order of the rows.
+        rows = block.row_array()
+        turns = rows * _GOLDEN_RATIO
+        drawn = (turns - np.floor(turns) < chances).nonzero()[0]
+        weights = 1 / np.minimum(chances[drawn], 1.0)
+        if block.weights is not None:
+            weights *= block.weights[drawn]
+        return [Block(block.x[drawn], block.y[drawn], weights, rows[drawn])]
+
+    def sample(self, cases: Cases) -> tuple[Block, Moments]:
+        block = join_blocks(cases.map_merge(self, operator.add))
+        sample = ArrayCases(block.x, block.y, cases.n_groups, block.weights)
+        return block, gather_moments(sample, "pooled")
 
 
-def guiding_sample(cases: Cases, moments: Moments, kept: Bools) -> Block:
+def guiding_sample(cases: Cases, moments: Moments, kept: Bools) -> tuple[Block, Moments]:
     """Small groups get more than their share, and so do rows with rare values."""
     size = sample_size(cases.n_rows, int(kept.sum()))
     roots = np.sqrt(moments.counts)
     draw = _Draw(size / roots.sum() / np.where(roots > 0, roots, 1.0))
-    sample = join_blocks(cases.map_merge(draw, operator.add))
-    directions = _misjudged_directions(sample, moments, kept)
+    block, sampled = draw.sample(cases)
+    directions = _misjudged_directions(block.weight_array(), sampled, moments, kept)
     if not len(directions):
-        return sample
+        return block, sampled
     # Each direction's squares sum to 1 over all cases.
     directions *= np.sqrt(size / 4 / len(directions))
     rarity = LinearFunctions(moments.grand_mean, directions, np.zeros(len(directions)))
-    del sample
-    return join_blocks(cases.map_merge(replace(draw, rarity=rarity), operator.add))
+    del block
+    return replace(draw, rarity=rarity).sample(cases)
 
 
-def _misjudged_directions(sample: Block, moments: Moments, kept: Bools) -> Floats:
-    whitening = factorize(moments.total, kept).whitening().matrix[:, kept]
-    scatter = block_moments(sample, len(moments.counts), "pooled").total
-    ratios, directions = np.linalg.eigh(whitening.T @ scatter @ whitening)
-    weights = sample.weight_array()
+def _misjudged_directions(weights: Floats, sampled: Moments, whole: Moments, kept: Bools) -> Floats:
+    whitening = factorize(whole.total, kept).whitening().matrix[:, kept]
+    ratios, directions = np.linalg.eigh(whitening.T @ sampled.total @ whitening)
     noise = np.sqrt(len(ratios) * (weights @ weights)) / weights.sum()
     low, high = (1 - noise) ** 2 / _MISJUDGED, (1 + noise) ** 2 * _MISJUDGED
     return np.asarray((whitening @ directions[:, (ratios < low) | (ratios > high)]).T)
+
+
+def calibrated(rows: HeldRows, frame: Frame, sampled: Moments, whole: Moments) -> Sample:
+    """The least-squares score of all cases is zero, so the sample's is pure sampling error."""
+    sums, squares = _raw_sums(whole, frame)
+    sampled_sums, sampled_squares = _raw_sums(sampled, frame)
+    whitening = factorize(squares, np.ones(len(squares), dtype=bool)).whitening().matrix
+    tilt = sampled_sums - sums @ whitening @ whitening.T @ sampled_squares
+    return Sample(rows, squares, squares - sampled_squares, tilt[1:].ravel())
+
+
+def _raw_sums(moments: Moments, frame: Frame) -> tuple[Floats, Floats]:
+    """The design's (g, d) sums by group, and its (d, d) cross-products."""
+    moments = moments.subset(frame.variables)
+    means = np.insert(moments.means_about(frame.origin)[frame.groups], 0, 1.0, axis=1)
+    sums = moments.counts[frame.groups, None] * means
+    squares = means.T @ sums
+    squares[1:, 1:] += moments.within
+    return sums, squares

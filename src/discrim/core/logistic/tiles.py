@@ -9,9 +9,9 @@ from discrim.core.arrays import Floats, Ints
 from discrim.core.cases import Block
 
 # From this many weightings on, forming every product of two variables once is the cheaper way.
-_FEWEST_WEIGHTINGS_TO_PAIR = 12
+_FEWEST_WEIGHTINGS_TO_PAIR, _FEWEST_WEIGHTINGS_TO_REUSE_PAIRS = 8, 3
 _MOST_VARIABLES_TO_PAIR = 64
-_TILE_VALUES = 160_000
+_TILE_VALUES = 240_000
 _FEWEST_TILE_ROWS, _MOST_TILE_ROWS = 128, 8192
 
 
@@ -23,16 +23,17 @@ class Frame:
     origin: Floats  # (d - 1,) a point among the bulk of the cases
     groups: Ints  # the groups that have cases, the reference first
     near_zero: bool  # whether products with uncentred rows keep enough digits
+    moderate: bool  # whether the cross-products lie well within the range of float32
+
+    def recode(self, y: Ints) -> Ints:
+        """A group with no cases has rows of weight 0 only, so any code will do for it."""
+        return self._codes.take(y, mode="clip")
 
     @cached_property
     def _codes(self) -> Ints:
         codes = np.zeros(self.groups.max() + 1, dtype=np.intp)
         codes[self.groups] = np.arange(len(self.groups))
         return codes
-
-    def recode(self, y: Ints) -> Ints:
-        """A group with no cases has rows of weight 0 only, so any code will do for it."""
-        return self._codes.take(y, mode="clip")
 
     def design(self, x: Floats) -> Floats:
         """(m, p) to (d, m)."""
@@ -58,28 +59,45 @@ def packed_position(size: int) -> Ints:
     return position
 
 
-@dataclass(frozen=True)
-class Tiling:
-    """How to cut rows so that a tile and its temporaries stay in cache."""
+def pack(squares: Floats) -> Floats:
+    """(..., d, d) to the upper triangles (..., d (d + 1) / 2)."""
+    size = squares.shape[-1]
+    first, second = upper_triangle(size)
+    flat = squares.reshape(*squares.shape[:-2], -1)
+    return np.asarray(flat.take(first * size + second, axis=-1))
 
-    rows: int
-    paired: bool
 
-    @classmethod
-    def of(cls, width: int, n_groups: int, n_fits: int) -> "Tiling":
-        weightings = n_fits * n_groups * (n_groups - 1) // 2
-        paired = weightings >= _FEWEST_WEIGHTINGS_TO_PAIR and width <= _MOST_VARIABLES_TO_PAIR
-        per_row = max(weightings, width * (width + 1) // 2 if paired else width)
-        return cls(min(max(_TILE_VALUES // per_row, _FEWEST_TILE_ROWS), _MOST_TILE_ROWS), paired)
+def _worth_pairing(weightings: int, width: int) -> bool:
+    return weightings >= _FEWEST_WEIGHTINGS_TO_PAIR and width <= _MOST_VARIABLES_TO_PAIR
+
+
+def tile_rows(frame: Frame, n_fits: int, light: bool) -> int:
+    """So many that the temporaries stay in cache. `light` work takes no cross-products."""
+    g, width = len(frame.groups), len(frame.variables) + 1
+    per_row = weightings = n_fits * g * (g - 1) // 2
+    if light:
+        per_row = 4 * n_fits * (g - 1)
+    elif _worth_pairing(weightings, width):
+        per_row = max(weightings, width * (width + 1) // 2)
+    return min(max(_TILE_VALUES // max(per_row, width), _FEWEST_TILE_ROWS), _MOST_TILE_ROWS)
+
+
+def _pairs(design: Floats) -> Floats:
+    """(d (d + 1) / 2, m): the packed outer product of each row."""
+    position = packed_position(len(design))
+    pairs = np.empty((position[-1, -1] + 1, design.shape[1]), design.dtype)
+    for j, start in enumerate(position.diagonal().tolist()):
+        np.multiply(design[j], design[j:], out=pairs[start : start + len(design) - j])
+    return pairs
 
 
 class Tile:
     """Rows in a fit's coordinates. Whatever is derived from them is computed on first use."""
 
-    def __init__(self, block: Block, frame: Frame, paired: bool = False) -> None:
-        self.x, self.frame, self.paired = block.x, frame, paired
+    def __init__(self, block: Block, frame: Frame, design: Floats | None = None) -> None:
+        self.x, self.frame = block.x, frame
         self.y, self.weights = frame.recode(block.y), block.weights
-        self._design: Floats | None = None
+        self._design = design
         self._pairs: Floats | None = None
 
     # functools.cached_property is avoided here: before Python 3.12 it locks out other threads.
@@ -89,15 +107,10 @@ class Tile:
             self._design = self.frame.design(self.x)
         return self._design
 
-    @property
-    def pairs(self) -> Floats:
-        """(d (d + 1) / 2, m): the packed outer product of each row."""
-        if self._pairs is None:
-            design, position = self.design, packed_position(len(self.design))
-            self._pairs = np.empty((position[-1, -1] + 1, len(self.y)))
-            for j, start in enumerate(position.diagonal().tolist()):
-                np.multiply(design[j], design[j:], out=self._pairs[start : start + len(design) - j])
-        return self._pairs
+    def _kept_pairs(self, weightings: int) -> Floats | None:
+        if self._pairs is None and _worth_pairing(weightings, len(self.design)):
+            self._pairs = _pairs(self.design)
+        return self._pairs if weightings >= _FEWEST_WEIGHTINGS_TO_REUSE_PAIRS else None
 
     def predictors(self, beta: Floats) -> Floats:
         """(b, q) to (b, k, m)."""
@@ -115,23 +128,26 @@ class Tile:
         return residuals @ self.design.T
 
     def grams(self, weights: Floats) -> Floats:
-        """Non-negative (b, r, m) to the packed weighted cross-products (b, r, d (d + 1) / 2)."""
+        """Non-negative (b, r, m) to packed weighted cross-products, in the weights' precision."""
         flat = weights.reshape(-1, len(self.y))
-        if self.paired:
-            return (flat @ self.pairs.T).reshape(*weights.shape[:2], -1)
-        first, second = upper_triangle(len(self.design))
-        packed = np.empty((len(flat), len(first)))
-        scaled = np.empty_like(self.design)
-        for row, roots in zip(packed, np.sqrt(flat), strict=True):
-            np.multiply(self.design, roots, out=scaled)
-            row[:] = (scaled @ scaled.T)[first, second]
-        return packed.reshape(*weights.shape[:2], -1)
+        design = self.design.astype(flat.dtype, copy=False)
+        if flat.dtype == np.float64:
+            pairs = self._kept_pairs(len(flat))
+        else:
+            pairs = _pairs(design) if _worth_pairing(len(flat), len(design)) else None
+        if pairs is not None:
+            return (flat @ pairs.T).reshape(*weights.shape[:2], -1)
+        squares = np.empty((len(flat), len(design), len(design)), flat.dtype)
+        scaled = np.empty(design.shape, flat.dtype)
+        for square, roots in zip(squares, np.sqrt(flat), strict=True):
+            np.matmul(np.multiply(design, roots, out=scaled), scaled.T, out=square)
+        return pack(squares).reshape(*weights.shape[:2], -1)
 
     def quadratic_forms(self, packed: Floats) -> Floats:
         """Packed symmetric matrices, with doubled off-diagonal entries, to (b, r, m)."""
         flat = packed.reshape(-1, packed.shape[-1])
-        if self.paired:
-            return (flat @ self.pairs).reshape(*packed.shape[:2], -1)
+        if (pairs := self._kept_pairs(len(flat))) is not None:
+            return (flat @ pairs).reshape(*packed.shape[:2], -1)
         forms = np.empty((len(flat), len(self.y)))
         triangle = np.zeros((len(self.design),) * 2)
         for row, entries in zip(forms, flat, strict=True):
