@@ -120,6 +120,14 @@ def test_a_refit_that_would_stop_counts_as_an_error():
     assert note_codes(analysis, "confusion") == ["refit_failed"]
 
 
+@pytest.mark.parametrize("p", [3, 40])
+def test_a_row_that_alone_keeps_a_variable_from_giving_the_answer_away(p):
+    x, y = random_cases(7, p=p)
+    x[:, 0] = y + (np.arange(len(y)) == 5) / 2
+    analysis = analyze(frame(x, y), method="distance", covariance="identity")
+    assert confusion(analysis, "loo")[:, -1].tolist() == np.eye(3)[y[5]].tolist()
+
+
 def test_test_set_with_a_new_level():
     (x, y), (new, truth) = random_cases(8), random_cases(9)
     level, new_level = np.arange(len(y)) % 2, np.arange(len(y)) % 3

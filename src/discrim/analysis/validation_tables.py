@@ -42,6 +42,9 @@ def add_validation_tables(context: Context, tallies: Mapping[str, Tally]) -> Non
 
 def add_rule_comparison(context: Context, validation: str, tallies: Mapping[str, Tally]) -> None:
     rows = Table.stack([_performance(context, validation, tally) for tally in tallies.values()])
+    if np.isnan(rows["prior_error"]).any():
+        text = _("Measures that need every group are undefined, because the test set lacks one.")
+        context.note("rule_comparison", "missing_group", text)
     context.tables["rule_comparison"] = Table.of(
         method=list(tallies), **{name: rows[name] for name in _COMPARED}
     )
@@ -96,6 +99,9 @@ def _add_notes(context: Context, title: Message, tally: Tally) -> None:
             validation=title,
         )
         context.note("confusion", "refit_failed", text)
+        if np.count_nonzero(tally.classified) < 2:
+            text = _("{validation}: too few cases were classified for an AUC.", validation=title)
+            context.note("performance", "too_few_classified", text)
     if tally.neutralized:
         text = _n(
             "{validation}: {count} case has a level that its training cases lack; that column "

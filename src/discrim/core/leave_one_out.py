@@ -5,7 +5,7 @@ m_k to c d and takes c dd' from W_k. So each covariance becomes A - beta dd', wh
 the groups alone, and Sherman and Morrison's formula gives the new distances.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -68,13 +68,15 @@ class LeaveOneOut:
         self._rule = fit.rule
         self._categorical = [term for term in terms if term.categorical]
         self._mean, self._total = moments.grand_mean, moments.total_count
-        no_room = (fit.kept | fit.screening.collinear).sum() > df - 1 and kind != "identity"
+        no_room = (fit.kept | fit.screening.collinear).sum() == df
         self._fragile_groups = (counts < (3 if kind == "average" else 2)) | no_room
         stretch = counts / np.maximum(counts - 1, 1)
         per_df = 1 / max(df - 1, 1)
         self._for_others: list[_Downdate] = []
+        self._changes_rank: Callable[[Floats, Ints], Bools] | None = None
         if kind == "identity":
             self._for_own = [_Downdate(fit, None, np.zeros_like(counts), stretch)]
+            self._changes_rank = _rank_guard(fit, stretch)
         elif kind == "pooled":
             self._for_own = [_Downdate(fit, moments.within * per_df, stretch * per_df, stretch)]
         elif kind == "average":
@@ -97,6 +99,8 @@ class LeaveOneOut:
         fragile = self._fragile_groups[y]
         for term in self._categorical:
             fragile |= has_rare_level(x, term, self._mean, self._total, fewer_than=2)
+        if self._changes_rank is not None:
+            fragile |= self._changes_rank(x, y)
         if len(self._for_own) == 1:
             evidence, degenerate = self._evidence(self._for_own[0], x, y)
             return evidence, fragile | degenerate
@@ -120,6 +124,17 @@ class LeaveOneOut:
             values += log_determinants
         values *= -0.5
         return values, fragile
+
+
+def _rank_guard(fit: GaussianFit, stretch: Floats) -> Callable[[Floats, Ints], Bools]:
+    """Euclidean distance never inverts W, but its refit is screened by W all the same."""
+    moments = fit.moments
+    if (fit.kept | fit.screening.collinear).sum() <= moments.within_df:
+        downdate = _Downdate(fit, moments.within, stretch, stretch)
+        return lambda x, y: downdate(x, y)[2]
+    origin, means = moments.origin, moments.means
+    most = np.where(fit.kept, (1 - _LEAST_SHARE_LEFT) * moments.within_diagonal, np.inf)
+    return lambda x, y: (np.square(x - origin - means[y]) * stretch[y, None] > most).any(axis=1)
 
 
 def _separate_downdates(

@@ -14,6 +14,8 @@ from discrim.core.arrays import Bools, Floats, Ints, take_variables
 # The share of a variable's variance that the earlier ones must leave unexplained.
 TOLERANCE = 1e-8
 
+# No tolerance is below the shrinkage, so from this amount on a shrunk matrix has full rank.
+_LEAST_SHRINKAGE = 2 * TOLERANCE
 _LARGEST_INVERTED_WHOLE = 48
 
 
@@ -140,7 +142,7 @@ def _shrinkage_amount(
 ) -> Floats:
     """`auto` is Chen, Wiesel, Eldar and Hero's oracle approximation, on the correlations."""
     if not isinstance(shrinkage, str):
-        return np.asarray(float(shrinkage))
+        return np.asarray(max(shrinkage, _LEAST_SHRINKAGE))
     assert df is not None
     p = np.maximum(n_live, 2)
     numerator = (1 - 2 / p) * squares + p * p
