@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import TypeVar
 
 from discrim.analysis import analyze
-from discrim.errors import DiscrimError, OptionError
+from discrim.data import sheet_names
+from discrim.errors import DataError, DiscrimError, OptionError
 from discrim.i18n import _
 from discrim.model import load
 from discrim.options.table import Reading
@@ -18,6 +19,7 @@ from discrim.study import compare
 from discrim.web.classifying import Batch, Case
 from discrim.web.dataset import Dataset, Design, Source
 from discrim.web.desk import Desk, Problem, Run
+from discrim.web.entries import Entries
 from discrim.web.folder import Folder, NamedFile
 from discrim.web.keywords import Keywords, analysis_keywords, reading_keywords, study_keywords
 from discrim.web.samples import EXAMPLES, example_path
@@ -34,6 +36,7 @@ class Order:
     target: str  # the page to show if all goes well
     lang: str
     folder: Folder
+    example: str
 
 
 def accept(
@@ -94,9 +97,14 @@ def required(part: Part | None) -> Part:
 
 
 def _take_example(desk: Desk, order: Order) -> Desk:
-    name = choice("example", desk.entries.text("example"), list(EXAMPLES))
-    entries = desk.entries.updated([("group", EXAMPLES[name].group)], order.lang)
+    name = choice("example", order.example, list(EXAMPLES))
+    entries = Entries({"group": (EXAMPLES[name].group,)})
     return Desk(entries, {"data": NamedFile(example_path(name), name)})
+
+
+def _list_sheets(desk: Desk, order: Order) -> Desk:
+    with beside("data"):
+        return replace(desk, sheets=sheet_names(required(desk.files.get("data"))))
 
 
 def _data_source(desk: Desk) -> Source:
@@ -123,7 +131,13 @@ def _read(desk: Desk, order: Order) -> Desk:
 def _choose_columns(desk: Desk, order: Order) -> Desk:
     if desk.design is not None or order.target not in ("method", "study"):
         return desk
-    return replace(desk, design=Design.choose(required(desk.dataset), desk.entries))
+    try:
+        return replace(desk, design=Design.choose(required(desk.dataset), desk.entries))
+    except DataError as error:
+        # Such an error names no option, but usually a column.
+        roles = {desk.entries.text(field): field for field in ("weights", "group")}
+        field = roles.get(str(error.message.values.get("column")), "variables")
+        raise OptionError(error.message, field) from error
 
 
 def _test_keywords(desk: Desk) -> Keywords:
@@ -192,7 +206,7 @@ def _classify_file(desk: Desk, order: Order) -> Desk:
 
 
 ACTIONS: dict[str, Sequence[Callable[[Desk, Order], Desk]]] = {
-    "open": [_read],
+    "open": [_list_sheets, _read],
     "example": [_take_example, _read],
     "keep": [_read, _choose_columns],
     "forget-test": [_forget_test],

@@ -1,7 +1,7 @@
 """A data file as the page shows it, and the columns that were chosen from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -34,8 +34,7 @@ class Source:
 @lru_cache(_TABLES_IN_MEMORY)
 def _opened(source: Source) -> Table:
     """A run need not read its file again, and a day's uploads need not all stay in memory."""
-    table = open_table(source.file, source.reading, wanted=source.wanted)
-    return replace(table, name=source.file.name)
+    return open_table(source.file, source.reading, wanted=source.wanted)
 
 
 @dataclass(frozen=True)
@@ -81,9 +80,12 @@ class Dataset:
         """The columns that are ticked at first."""
         return [column.name for column in self.columns if column.reason is None]
 
-    def values(self, name: str) -> Sequence[str]:
-        """Empty if the column has too many to list."""
-        return next((column.values or () for column in self.columns if column.name == name), ())
+    def values(self, name: str) -> dict[str, int]:
+        """The rows with each value of a column. Empty if it has too many to list."""
+        for column in self.columns:
+            if column.name == name:
+                return dict(zip(column.values or (), column.counts or (), strict=True))
+        return {}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ So two tabs cannot disturb each other, even if one is a copy of the other, and B
 
 import secrets
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from markupsafe import Markup
@@ -58,6 +58,7 @@ class Pending:
 class Desk:
     entries: Entries = field(default_factory=Entries)
     files: Mapping[str, NamedFile] = field(default_factory=dict)  # by the field that sent them
+    sheets: Sequence[str] = ()
     dataset: Dataset | None = None
     design: Design | None = None
     analysis: Run | None = None
@@ -88,15 +89,17 @@ class Desks:
     def __init__(self) -> None:
         self._desks: OrderedDict[str, Desk] = OrderedDict()
 
-    def add(self, desk: Desk) -> str:
-        key = secrets.token_urlsafe(12)
-        self._desks[key] = desk
+    def add(self, desk: Desk, key: str | None = None) -> str:
+        key = key or secrets.token_urlsafe(12)
+        self._desks.setdefault(key, desk)
         if len(self._desks) > _DESKS_KEPT:
             self._desks.popitem(last=False)
         return key
 
     def get(self, key: str) -> Desk | None:
+        if key == EMPTY_DESK:
+            return Desk()
         if key not in self._desks:
-            return Desk() if key == EMPTY_DESK else None
+            return None
         self._desks.move_to_end(key)
         return self._desks[key]

@@ -1,7 +1,7 @@
 """A desk as HTML."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
@@ -11,7 +11,6 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from discrim.data import ColumnSummary
-from discrim.errors import some_of
 from discrim.i18n import Message, _n
 from discrim.options import study
 from discrim.options.method import APPLICABLE_OPTIONS
@@ -25,6 +24,8 @@ from discrim.web.downloads import FORMAT_NAMES, SCORED_ENDINGS
 from discrim.web.entries import field_name
 from discrim.web.folder import MOST_UPLOAD_BYTES, Folder, too_large
 from discrim.web.samples import EXAMPLES
+
+_MOST_LISTED, _MOST_NUMBERS_LISTED = 40, 10
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class Links:
 
     def page(self, page: str, lang: str | None = None) -> str:
         return f"/{self.token}/{self.desk}/{page}?lang={lang or self.lang}"
+
+    def of_desk(self, desk: str) -> str:
+        return replace(self, desk=desk).page(self.origin)
 
     def post(self, action: str, target: str, then_in: str | None = None) -> str:
         """`then_in` is the next page's language. The entries were typed in this page's."""
@@ -82,7 +86,7 @@ def render_page(desk: Desk, links: Links, folder: Folder, *, expired: bool = Fal
 
 
 def render_group_values(desk: Desk, links: Links, column: str) -> str:
-    values = desk.dataset.values(column) if desk.dataset else ()
+    values = desk.dataset.values(column) if desk.dataset else {}
     return _fill("group_values", desk, links, column=column, values=values)
 
 
@@ -134,8 +138,9 @@ def _pairs(names: Iterable[str]) -> list[tuple[str, str]]:
     return [(name, name) for name in names]
 
 
-def _listed(items: Iterable[Any]) -> Message:
-    return Message("{items}", {"items": some_of(items)})
+def _listed(items: Sequence[Any]) -> Message:
+    more = ["…"] if len(items) > _MOST_LISTED else []
+    return Message("{items}", {"items": [*items[:_MOST_LISTED], *more]})
 
 
 def _methods_taking(option: str) -> list[str]:
@@ -143,8 +148,6 @@ def _methods_taking(option: str) -> list[str]:
 
 
 def _some_values(column: ColumnSummary) -> Message:
-    if column.values and (
-        column.kind != "numeric" or len(some_of(column.values)) == column.distinct
-    ):
+    if column.values and (column.kind != "numeric" or column.distinct <= _MOST_NUMBERS_LISTED):
         return _listed(column.values)
-    return _n("{count:,} different value", "{count:,} different values", count=column.distinct)
+    return _n("{count} different value", "{count} different values", count=column.distinct)

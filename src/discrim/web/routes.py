@@ -114,12 +114,15 @@ class _Site:
         action, target = request.query_params.get("do"), request.query_params.get("to", "")
         if action not in ACTIONS or not target.isalpha() or not desk.can_show(links.origin):
             raise HTTPException(400)
-        order = Order(action, links.origin, target, links.lang, self.folder)
+        example = request.query_params.get("example", "")
+        order = Order(action, links.origin, target, links.lang, self.folder, example)
         links = replace(links, lang=self._language(request, "then"))
         async with request.form(max_files=len(_FILE_FIELDS), max_fields=_MOST_FIELDS) as form:
             desk = await Job(partial(self._receive, order, desk, form)).result()
         if desk.problem:
             return self._go(links, desk, order.origin)
+        if kept := request.query_params.get("kept"):
+            self.desks.add(desk, kept)  # where the browser's Back button will lead
         job = Job(partial(perform, order, desk))
         if await job.finishes_within(_SECONDS_BEFORE_PROGRESS):
             return self._go(links, *await job.result())

@@ -1,9 +1,38 @@
-// Conveniences only: the server renders every page and every sentence.
+// The server renders every page and every sentence. This sends forms and follows progress.
 "use strict";
 
 const form = document.querySelector("form#work");
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 let edited = false;
+
+// The server keeps the entries under a key of our choosing, so that Back finds them again.
+function send(action, button) {
+  const key = crypto.randomUUID();
+  const usual = form.action;
+  button?.setAttribute("aria-busy", "true");
+  if (form.dataset.kept) history.replaceState(null, "", form.dataset.kept.replace("*", key));
+  form.action = `${action}&kept=${key}`;
+  form.submit();
+  form.action = usual;
+}
+
+function sendByButtons() {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    send(event.submitter.getAttribute("formaction") ?? form.action, event.submitter);
+  });
+  // Back can restore the page just as it was left.
+  addEventListener("pageshow", () => {
+    for (const element of all("[aria-busy]")) element.removeAttribute("aria-busy");
+  });
+}
+
+// An answer must not stand beside values that it is not about.
+function dropAnswerOnEditing() {
+  for (const control of all("[name^=case-]")) {
+    control.addEventListener("input", () => document.querySelector("#case-answer")?.remove());
+  }
+}
 
 // A link to another step or language first saves what was entered.
 function keepEntriesOnLeaving() {
@@ -12,8 +41,7 @@ function keepEntriesOnLeaving() {
     link.addEventListener("click", (event) => {
       if (!edited || event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      form.action = link.dataset.keep;
-      form.submit();
+      send(link.dataset.keep);
     });
   }
 }
@@ -36,10 +64,7 @@ function submitFile(input) {
   const field = input.closest(".field");
   all(".error", field).forEach((error) => (error.hidden = !(tooLarge && error.matches(".size"))));
   if (tooLarge) input.value = "";
-  if (!input.files.length) return;
-  form.action = input.dataset.action;
-  showBusy(field.querySelector(".drop"));
-  form.submit();
+  if (input.files.length) send(input.dataset.action, field.querySelector(".drop"));
 }
 
 function acceptFiles() {
@@ -67,10 +92,6 @@ function acceptFiles() {
     input.files = event.dataTransfer.files;
     submitFile(input);
   });
-}
-
-function showBusy(element) {
-  element?.setAttribute("aria-busy", "true");
 }
 
 // The group and the weights cannot be predictors, and each group column has its own values.
@@ -126,7 +147,7 @@ async function followProgress(bar) {
 function focusOnOutcome() {
   const outcome = document.querySelector(".error:not([hidden]), .answer");
   if (!outcome) return;
-  const control = outcome.closest(".field")?.querySelector("input:not([type=hidden]), select");
+  const control = document.querySelector(":is(input, select)[aria-invalid]");
   (control ?? outcome).focus({ preventScroll: true });
   outcome.scrollIntoView({ block: "center" });
 }
@@ -136,9 +157,8 @@ if (form) {
   showWhatApplies();
   acceptFiles();
   followColumnRoles();
-  form.addEventListener("submit", (event) => showBusy(event.submitter));
-  // Back can restore the page just as it was left.
-  addEventListener("pageshow", () => all("[aria-busy]").forEach((e) => e.removeAttribute("aria-busy")));
+  dropAnswerOnEditing();
+  sendByButtons();
 }
 all("progress[data-source]").forEach(followProgress);
 focusOnOutcome();
