@@ -29,10 +29,6 @@ def _rule(row: Row, prefix: str = "") -> Text:
     return Rule(row[f"{prefix}method"], row[f"{prefix}priors"]).label()
 
 
-def _value(row: Row, column: str = "value") -> Number:
-    return METRICS[row["metric"]][1](row[column])
-
-
 def _gap(metric: str, difference: float) -> Number:
     """Shares differ by percentage points, and costs by their own units."""
     return MEASURE(difference) if metric == "expected_cost" else STATISTIC(100 * difference)
@@ -40,34 +36,38 @@ def _gap(metric: str, difference: float) -> Number:
 
 def _with_unit(metric: str, difference: float) -> Message | Number:
     gap = _gap(metric, difference)
-    return gap if metric == "expected_cost" else _("{gap} points", gap=gap)
+    return gap if metric == "expected_cost" else _("{gap} percentage points", gap=gap)
 
 
 def best_finding(curves: Curves) -> Finding:
-    facts, lead = curves.facts, []
-    for row in _rows(facts, "best_rules"):
-        message = _(
-            "Best mean {metric}: {value}, by {rule} on {size} training cases.",
-            metric=_METRIC_WORDS[row["metric"]],
-            value=_value(row),
-            rule=_rule(row),
-            size=COUNT(row["train_size"]),
-        )
-        lead.append(message)
-    if not lead:
-        lead.append(_("No method could be fitted reliably at any training size."))
-    lead.append(
-        _(
-            "Always choosing the largest group is {baseline} correct.",
-            baseline=PERCENT(curves.baseline),
-        )
-    )
+    facts = curves.facts
+    best = {row["metric"]: [_best(row)] for row in _rows(facts, "best_rules")}
+    baseline = PERCENT(curves.baseline)
+    accuracy = [
+        *best.get("accuracy", []),
+        _("Always choosing the largest group is {baseline} correct.", baseline=baseline),
+        *best.get("balanced_accuracy", []),
+    ]
     cautions = []
+    if not best:
+        cautions.append(_("No method could be fitted reliably at any training size."))
     if facts.settings["design"] == "resubstitution":
         cautions.append(
             _("The test cases include the training cases, so all figures are optimistic.")
         )
-    return Finding(_("Accuracy"), lead, cautions)
+    if "expected_cost" in best:
+        return Finding(_("Cost"), best["expected_cost"], cautions, accuracy)
+    return Finding(_("Accuracy"), accuracy, cautions)
+
+
+def _best(row: Row) -> Message:
+    return _(
+        "Best mean {metric}: {value}, by {rule} on {size} training cases.",
+        metric=_METRIC_WORDS[row["metric"]],
+        value=METRICS[row["metric"]][1](row["value"]),
+        rule=_rule(row),
+        size=COUNT(row["train_size"]),
+    )
 
 
 def methods_finding(facts: Facts) -> Finding:

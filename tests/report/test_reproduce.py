@@ -1,0 +1,60 @@
+"""What a report says to type gives its results again."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import discrim
+from discrim.cli.running import run
+from discrim.report.reproduce import command, python_call
+
+ANALYSES = [
+    {},
+    {"method": "fisher", "covariance": "average", "functions": 1, "exclude": ["it's z"]},
+    {"method": "distance", "shrinkage": "auto", "missing": {"x": [-8, -3]}, "seed": 7},
+    {"priors": {"-1": 0.5, "a b": 0.25, "c=d": 0.25}, "costs": {("-1", "a b"): 2.5}},
+    {
+        "method": "logistic",
+        "reference": "-1",
+        "firth": True,
+        "groups": {"u": ["a b", "c=d"], "-1": -1},
+    },
+    {"method": "quadratic", "pooling": 0.5, "stepwise": "both", "keep": ["-w"], "missing": [-8]},
+    {"variables": ["-w", "x"], "test": "my cases.csv", "folds": 4},
+]
+STUDIES = [
+    {"methods": ["fisher", "linear"], "costs": {("a b", "c=d"): 3}},
+    {"methods": ["distance"], "design": "bootstrap"},
+    {"priors": ["equal"], "test": "my cases.csv"},
+]
+
+
+@pytest.mark.parametrize(
+    ("workflow", "options"),
+    [
+        *((discrim.analyze, options) for options in ANALYSES),
+        *((discrim.compare, {"fractions": [0.5, 1], "repeats": 2, **more}) for more in STUDIES),
+    ],
+)
+def test_the_command_and_the_call_repeat_the_run(
+    workflow, options, make_groups, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    data = make_groups(["-1", "a b", "c=d"], ["x", "it's z", "-w"], gap=0.7)
+    data.write_csv("my cases.csv")
+    first = workflow("my cases.csv", "g", **options)
+    kind, settings = first.results.kind, first.results.settings
+    assert eval(python_call(kind, settings)).to_dict() == first.to_dict()
+    words = shlex.split(command(kind, settings, "ru"))
+    assert run([*words[1:], "--out", "again.json"]) == 0
+    assert json.loads(Path("again.json").read_bytes()) == first.to_dict()
+
+
+def test_frames_get_stand_ins(make_groups):
+    data = make_groups()
+    settings = discrim.analyze(data, "g", test=data).results.settings
+    assert command("analysis", settings).startswith("discrim analyze FILE --group g")
+    assert command("analysis", settings).endswith("--test TEST_FILE")
+    assert python_call("analysis", settings).endswith("test=test_data)")
