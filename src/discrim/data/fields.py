@@ -10,7 +10,7 @@ import polars as pl
 from discrim.core.arrays import Bools, Floats
 from discrim.data.cells import Values, as_text, factorize, read_days, read_numbers, spelling
 from discrim.data.names import value_key
-from discrim.data.notation import DASHES, NUMBER_WITH, Notation, doubtful_pattern
+from discrim.data.notation import DASHES, Notation, doubtful_pattern, is_number
 from discrim.data.schema import Column
 from discrim.data.table import RowInChunk, Table
 from discrim.errors import DataError
@@ -76,8 +76,7 @@ class Field:
 
     def in_doubt(self, cell: str) -> bool:
         marks = self.notation.doubtful
-        is_number = NUMBER_WITH["."].match(cell)
-        return bool(marks and is_number and re.match(doubtful_pattern(marks), cell))
+        return bool(marks and is_number(cell) and re.match(doubtful_pattern(marks), cell))
 
     def not_a_number(self, cell: str, row: int) -> Message:
         if self.date:
@@ -90,7 +89,7 @@ class Field:
                 "{place}: '{cell}' in column '{column}' is ambiguous, since its mark may separate "
                 "decimals or thousands. Name the decimal mark: --decimal . or --decimal ,"
             )
-        elif any(number.match(cell) for number in NUMBER_WITH.values()):
+        elif is_number(cell):
             message = _(
                 "{place}: '{cell}' in column '{column}' does not have the decimal mark of the "
                 "other numbers. Correct it, or name the mark with --decimal. If the column holds "

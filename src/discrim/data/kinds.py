@@ -1,10 +1,12 @@
 """What kind of column a profile shows, and whether it is a predictor by default."""
 
 import re
+from collections import Counter
 from typing import Literal
 
+from discrim.data.fields import shorten
 from discrim.data.names import value_key
-from discrim.data.notation import Notation
+from discrim.data.notation import Notation, is_number
 from discrim.data.profile import Profile
 from discrim.errors import DataError
 from discrim.i18n import Message, _
@@ -13,7 +15,8 @@ Kind = Literal["numeric", "categorical", "date", "other"]
 
 _SHARE_OF_KIND = 0.9
 _FEWEST_NUMBERED_ROWS = 20
-_MOST_LEVELS_WITH_UNIT = 20
+# With more different numbers than this, a column holds measurements and not grades.
+_MOST_LEVELS = 20
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|[№#]")
 _ID_ANYWHERE = {"id", "ид", "номер", "№", "uid"}
@@ -75,7 +78,7 @@ def reason_to_leave_out(
 def check_not_measurements(name: str, profile: Profile) -> None:
     """Measurements typed with their unit would silently become categories, or be left out."""
     spellings = profile.spellings or ()
-    if len(spellings) <= _MOST_LEVELS_WITH_UNIT:
+    if len(spellings) <= _MOST_LEVELS:
         return
     units = {match[1] if (match := _WITH_UNIT.fullmatch(text)) else None for text in spellings}
     if len(units) == 1 and None not in units:
@@ -86,6 +89,20 @@ def check_not_measurements(name: str, profile: Profile) -> None:
             cell=min(spellings),
         )
         raise DataError(message)
+
+
+def mixed_column_note(name: str, profile: Profile) -> Message | None:
+    """A measurement with many cells such as ? or <0.5 has been taken for text."""
+    words = [text for text in profile.spellings or () if not is_number(text)]
+    measured = distinct_values(profile) - len(words) > min(_MOST_LEVELS, profile.present / 2)
+    if not words or not measured or 2 * profile.numbers < profile.present:
+        return None
+    return _(
+        "Column '{column}' was read as text, because it mixes numbers with cells such as "
+        "'{cell}'. If these mean a missing value, name them with --missing.",
+        column=name,
+        cell=shorten(max(words, key=(profile.spellings or Counter()).__getitem__)),
+    )
 
 
 def check_one_scale(name: str, profile: Profile) -> None:

@@ -56,7 +56,7 @@ _DAY = "|".join(
 )
 DATE_PATTERN = rf"^(?:(?:{_DAY})(?:[T ,]+{_CLOCK})?|{_CLOCK})$"
 
-NUMBER_WITH = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
+_NUMBER_WITH = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
 _SAMPLED_CELLS = 2000
 
 
@@ -90,12 +90,17 @@ class Notation:
         return replace(self, missing=self.missing | keys)
 
 
+def is_number(cell: str) -> bool:
+    """Under either decimal mark."""
+    return bool(_NUMBER_WITH["."].match(cell) or _NUMBER_WITH[","].match(cell))
+
+
 def decimal_votes(cells: Iterable[str]) -> dict[str, int]:
     """How many of the cells are numbers under one decimal mark only."""
     votes = {".": 0, ",": 0}
     for cell in cells:
         if "." in cell or "," in cell:
-            marks = [mark for mark, number in NUMBER_WITH.items() if number.match(cell.strip())]
+            marks = [mark for mark, number in _NUMBER_WITH.items() if number.match(cell.strip())]
             if len(marks) == 1:
                 votes[marks[0]] += 1
     return votes

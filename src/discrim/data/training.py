@@ -8,6 +8,7 @@ from discrim.core.cases import Cases
 from discrim.data import limits
 from discrim.data.cases import make_cases
 from discrim.data.fields import Field
+from discrim.data.kinds import kind_of, mixed_column_note
 from discrim.data.levels import Level, categorical_column, find_levels
 from discrim.data.names import as_number, value_key
 from discrim.data.predictors import Predictor, Roles, assign_roles, choose_predictors
@@ -64,7 +65,11 @@ def prepare(table: Table, columns: Columns) -> Labelled:
     cases = make_cases(table, schema, roles.grouping.weights, gappy, census.tally.used_rows)
     group = roles.grouping.group
     levels[group.name] = find_levels(census.groups, group.notation)
-    notes = (*_row_notes(gaps, labelled_groups, schema), *_spelling_notes(levels))
+    notes = (
+        *_row_notes(gaps, labelled_groups, schema),
+        *_mixed_notes(roles, survey),
+        *_spelling_notes(levels),
+    )
     return Labelled(schema, cases, census.tally.counts(), _in_order(table, dropped), notes)
 
 
@@ -227,6 +232,14 @@ def _row_notes(
         yield "group_lost", text
 
 
+def _mixed_notes(roles: Roles, survey: Survey) -> Iterator[Note]:
+    for field, profile in zip(roles.candidates, survey.profiles, strict=True):
+        guessed = profile.words and not (field.categorical or profile.declared)
+        is_text = guessed and kind_of(profile, declared=False) == "categorical"
+        if is_text and (text := mixed_column_note(field.name, profile)):
+            yield "mixed_column", text
+
+
 def _spelling_notes(levels: Mapping[str, Sequence[Level]]) -> Iterator[Note]:
     for column, found in levels.items():
         if merged := [" = ".join(level.spellings) for level in found if len(level.spellings) > 1]:
@@ -236,3 +249,13 @@ def _spelling_notes(levels: Mapping[str, Sequence[Level]]) -> Iterator[Note]:
                 spellings=some_of(merged),
             )
             yield "merged_spellings", text
+        keys = {level.key for level in found}
+        marked = [level for level in found if level.key.endswith((".", "。", ",", ";"))]
+        if dotted := [level.name for level in marked if level.key[:-1] in keys]:
+            text = _(
+                "In column '{column}', these values differ from others only by a final mark, "
+                "and were kept apart: {values}.",
+                column=column,
+                values=[f"'{name}'" for name in some_of(dotted)],
+            )
+            yield "similar_levels", text

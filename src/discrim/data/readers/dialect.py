@@ -4,18 +4,25 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from discrim.data import limits
+from discrim.data.notation import is_number
 from discrim.data.readers.layout import SAMPLED_ROWS, Wanted
-from discrim.data.readers.votes import Row, ends, fill, is_number
+from discrim.data.readers.votes import Row, ends, fill
 
 SPACES = " "
 # In order of preference. The last ones are also common inside cells.
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_QUOTED = re.compile('"[^"]*"')
 _SCORED_ROWS = 5
+_EVEN_RUN = 3
+_USUAL_SHARE = 0.5
+# Tabs count as spaces too, which would hide empty cells. That must fit clearly better.
+_TAB_ADVANTAGE = 0.2
 
 
 def records(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
@@ -60,24 +67,35 @@ def find_separator(lines: Sequence[str], wanted: Wanted) -> str:
 
 
 def _merit(lines: Sequence[str], separator: str, wanted: Wanted) -> tuple[float, ...]:
-    try:
-        rows = [
-            [cell.strip() for cell in cells]
-            for cells, _lines in islice(records(lines, separator), SAMPLED_ROWS)
-        ]
-    except csv.Error:
-        return (-1,)
-    rows = [row for row in rows if fill(row)] or [[]]
+    """How well a separator makes a table of the lines. Earlier items count for more."""
+    rows = _filled_rows(lines, separator)
     widths = Counter(map(len, rows))
     usual = max(widths, key=lambda width: (widths[width] * min(width, 2), width))
     share = widths[usual] / len(rows)
+    # Decimal commas split the rows evenly too, but not the header above them.
+    even = [len(row) == usual for row in rows]
+    start = next((at for at in range(len(rows)) if all(even[at : at + _EVEN_RUN])), len(rows))
     # A name in a title, or alone on its line, says little about the separator.
     headers = [row for row in rows[: len(rows) // 2 + 1] if len(row) >= usual - 1]
     found = [(len(wanted.positions(row)), len(row) > 1) for row in headers[:_SCORED_ROWS]]
     matches, split = max(found, default=(0, False))
-    if separator == SPACES and share < 0.5:
-        matches = 0
-    several = usual > 1 and (split or not matches) and (share >= 0.5 or separator != SPACES)
+    several = usual > 1 and (split or not matches)
+    if separator == SPACES:
+        if share < _USUAL_SHARE:
+            return (-1,)
+        first = "".join([line for line in lines if line.strip()][start : start + 1])
+        several &= not any(mark in _QUOTED.sub("", first) for mark in ",;|")
+        share -= _TAB_ADVANTAGE * any("\t" in line for line in lines)
     cells = [row[at] for row in rows[-_SCORED_ROWS:] for at in ends(range(len(row)))]
     numbers = sum(map(is_number, cells)) / max(len(cells), 1)
-    return matches, several, share, numbers
+    return matches, several, share >= _USUAL_SHARE, -start, share, numbers
+
+
+def _filled_rows(lines: Sequence[str], separator: str) -> list[Row]:
+    """At least one row, which is empty if the lines cannot be split in this way."""
+    rows: list[Row] = []
+    with suppress(csv.Error):
+        for cells, _lines in islice(records(lines, separator), SAMPLED_ROWS):
+            if fill(row := [cell.strip() for cell in cells]):
+                rows.append(row)
+    return rows or [[]]

@@ -1,4 +1,4 @@
-"""Finding the table among a sheet's or a text file's rows: its header, and the notes under it."""
+"""Finding the table among a sheet's or a text file's rows: its header and first row."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,28 +6,18 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from discrim.data.names import as_number, default_name, fold, tidy, unique_names
-from discrim.data.readers.votes import Body, Row, fill, is_number
+from discrim.data.notation import is_number
+from discrim.data.readers.votes import Body, Row, fill
 from discrim.data.table import no_rows
 from discrim.errors import OptionError, some_of
 from discrim.i18n import Message, _, _n
 
 SAMPLED_ROWS = 200
-SAMPLED_LAST_ROWS = 40
 _SEARCHED_ROWS = 100
 _MOST_EXTRA_HEADERS = 3
 _DATA_RUN = 3
 
 _DEFAULT_NAME = re.compile(r"column_\d+")
-_TOTAL = re.compile(
-    r"(grand|sub)?totals?|sum|mean|average|avg|median|count|sd|std\.?(dev\.?)?|stdev|min(imum)?"
-    r"|max(imum)?|общийитог|итого?|всего|сумма|среднее(значение)?|медиана"
-    r"|合计|总计|小计|总和|平均值?|均值"
-)
-_REMARK = re.compile(
-    r"[*#†(\[`©]|.*[:：]|.*[.。]$|notes?\b|source|data from"
-    r"|примечани|источник|注|备注|(数据|资料)?来源",
-    re.IGNORECASE,
-)
 _UNIT = re.compile(r"[^\W\d_]|[%°$€£¥₽]")
 
 
@@ -113,7 +103,8 @@ def _row_with_names(rows: Sequence[Row], body: Body, wanted: Wanted) -> int | No
     """The row with the most wanted names, unless they are merely values under another header."""
     best, best_merit, header_above = None, (0, 0), False
     for number, row in enumerate(_before_data(rows, body)):
-        found = wanted.positions(row) if fill(row) >= min(2, body.widest) else []
+        alone = fill(row) == 1 < body.widest and len(row) < body.widest
+        found = [] if alone else wanted.positions(row)
         if body.is_data(row):
             words = [at for at in found if not is_number(row[at]) and not body.repeats(at, row[at])]
             if header_above or not (words or len(found) == len(wanted.exact) > 1):
@@ -137,15 +128,19 @@ def _before_data(rows: Sequence[Row], body: Body) -> Iterator[Row]:
 
 
 def _row_like_header(rows: Sequence[Row], body: Body, wanted: Wanted) -> int | None:
+    """The first full row that is not data, unless a better one follows details of the export."""
     best, widest = None, 0
     headless = any(map(_DEFAULT_NAME.fullmatch, wanted.exact))
     for number, row in enumerate(_before_data(rows, body)):
-        if body.is_full(row) and fill(row) > widest + (
-            best is not None and widest == body.widest - 1 > 2
-        ):
-            if not body.is_data(row) or (best is None and not headless and _numbered(row, body)):
+        if not body.is_full(row):
+            continue
+        votes = body.votes(row)
+        if not widest:
+            if not body.is_data(row) or (not headless and _numbered(row, body)):
                 best = number
-            widest = fill(row)
+        elif votes.heading and not votes.data and fill(row) + (not fill(rows[number - 1])) > widest:
+            best = number
+        widest = max(widest, fill(row))
     return best
 
 
@@ -181,47 +176,6 @@ def _completed(rows: Sequence[Row], block: range, number: int) -> tuple[str, ...
     nearest = sorted(block, key=lambda other: (abs(other - number), -other))
     columns = zip_longest(*(rows[other] for other in nearest), fillvalue="")
     return tuple(next(filter(None, cells), "") for cells in columns)
-
-
-def count_notes(last_rows: Sequence[Row], body: Body) -> int:
-    """How many of a table's last rows are blank, totals or remarks."""
-    count = 0
-    for number in reversed(range(len(last_rows))):
-        row = last_rows[number]
-        if fill(row) and not _is_note(row, body, _set_apart(last_rows[: number + 1], body)):
-            break
-        count += 1
-    return count
-
-
-def _set_apart(rows: Sequence[Row], body: Body) -> bool:
-    """Whether a blank row lies between the last row and the data above it."""
-    for row in reversed(rows[:-1]):
-        if not fill(row):
-            return True
-        if body.is_full(row) and body.is_data(row):
-            return False
-    return False
-
-
-def _is_note(row: Row, body: Body, set_apart: bool) -> bool:
-    position, first = next((at, cell) for at, cell in enumerate(row) if cell)
-    if body.repeats(position, first) or is_number(first):
-        return False
-    votes = body.votes(row)
-    if _TOTAL.fullmatch(fold(first).rstrip(":")):
-        # Max may be somebody's name.
-        return not votes.known and (not votes.free or fold(first) not in ("max", "min"))
-    if votes.known or not (votes.heading or votes.free or position not in body.counts):
-        return False
-    remark = bool(_REMARK.match(first))
-    if votes.numbers:
-        return set_apart and (remark or not body.is_full(row))
-    if body.widest == 1:
-        return set_apart and remark
-    if fill(row) == 1 or not body.is_full(row):
-        return set_apart or remark or not votes.free or len(row) == 1 or first.count(" ") > 3
-    return set_apart or (remark and not votes.free)
 
 
 def name_columns(header: Sequence[str], empty: Sequence[bool]) -> list[str]:

@@ -21,11 +21,10 @@ from discrim.data.notation import (
 )
 from discrim.data.readers.decoding import PlainText, decode, not_a_table, undecodable
 from discrim.data.readers.dialect import SPACES, Sample, find_separator, take_sample
+from discrim.data.readers.footer import SAMPLED_LAST_ROWS, count_notes
 from discrim.data.readers.layout import (
-    SAMPLED_LAST_ROWS,
     SAMPLED_ROWS,
     Layout,
-    count_notes,
     find_layout,
     holds_row_names,
     layout_notes,
@@ -139,7 +138,7 @@ def _end_of_data(store: Store, start: int, separator: str, layout: Layout) -> tu
     while lines and len(rows) < SAMPLED_LAST_ROWS:
         count = _lines_in_last_record(lines)
         record, lines = lines[-count:], lines[:-count]
-        decoded = [line.decode(errors="replace").strip("\r\n\x1a") for line in record]
+        decoded = [line.decode(errors="replace").strip("\r\n\x1a") + "\n" for line in record]
         if any("\r" in line for line in decoded):
             break
         rows.insert(0, take_sample(decoded, separator, 1, store.name).rows[0])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from discrim.data.notation import DASHES, DATE_PATTERN, MISSING_MARKS, NUMBER_WITH
+from discrim.data.notation import DASHES, DATE_PATTERN, MISSING_MARKS, is_number
 
 Row = Sequence[str]  # stripped cells; a blank is ""
 
@@ -13,10 +13,6 @@ Row = Sequence[str]  # stripped cells; a blank is ""
 _COLUMNS_AT_EACH_END = 30
 _DATE = re.compile(DATE_PATTERN)
 _MARKS = MISSING_MARKS | DASHES
-
-
-def is_number(cell: str) -> bool:
-    return bool(NUMBER_WITH["."].match(cell) or NUMBER_WITH[","].match(cell))
 
 
 def fill(row: Row) -> int:
@@ -55,6 +51,7 @@ class Body:
 
     def __init__(self, rows: Sequence[Row]) -> None:
         fills = [fill(row) for row in rows]
+        self.height = len(rows)
         self.widest = max(fills, default=0)
         several = [row for row, n in zip(rows, fills, strict=True) if n >= min(2, self.widest)]
         full = [row for row in several if self.is_full(row)]

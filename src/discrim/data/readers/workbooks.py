@@ -16,11 +16,10 @@ from discrim.data.cells import narrowed
 from discrim.data.names import fold
 from discrim.data.notation import Notation, frame_notations
 from discrim.data.readers.decoding import not_a_table
+from discrim.data.readers.footer import SAMPLED_LAST_ROWS, count_notes
 from discrim.data.readers.layout import (
-    SAMPLED_LAST_ROWS,
     SAMPLED_ROWS,
     Layout,
-    count_notes,
     find_layout,
     holds_row_names,
     layout_notes,
@@ -223,13 +222,15 @@ def _typed(
 ) -> tuple[pl.DataFrame, Notation, dict[str, Notation]]:
     """Columns of one type keep it. In the others numbers become text, with all their digits."""
 
-    def load(dtypes: str | None) -> pl.DataFrame:
+    def load(dtypes: str | dict[int, str] | None) -> pl.DataFrame:
         frame = book.load(sheet, rows, dtypes)
         frame.columns = texts.columns
         return frame
 
     columns = {}
-    for cells in load(None).get_columns():
+    # Left to guess the type of an empty column, fastexcel would log a warning.
+    empty = {at: "string" for at, cells in enumerate(texts) if cells.null_count() == len(cells)}
+    for cells in load(empty or None).get_columns():
         # fastexcel takes text such as "None" for a missing number.
         whole = cells.null_count() == texts[cells.name].null_count()
         columns[cells.name] = narrowed(cells) if whole else texts[cells.name]

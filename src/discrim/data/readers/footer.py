@@ -1,0 +1,81 @@
+"""The notes and totals under a table."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from discrim.data.names import fold
+from discrim.data.notation import is_number
+from discrim.data.readers.votes import Body, Row, fill
+
+SAMPLED_LAST_ROWS = 40
+_ROWS_TO_KNOW_LEVELS = 30
+
+_TOTAL = re.compile(r"(grand|sub)?totals?|sum|общийитог|итого?|всего|сумма|合计|总计|小计|总和")
+# These may as well be levels or names: average, SD, Max.
+_STATISTIC = re.compile(
+    r"mean|average|avg|median|count|n=?|sd|std\.?(dev\.?)?|stdev|min(imum)?|max(imum)?"
+    r"|среднее(значение)?|медиана|平均值?|均值"
+)
+_SUMMARY = re.compile(r"summary.*|(group)?(means|averages)|итоги|средние(значения)?|汇总|统计")
+_REMARK = re.compile(
+    r"[*#†(\[`©]|.*[:：]|.*[.。]$|notes?\b|source|data from"
+    r"|примечани|источник|注|备注|(数据|资料)?来源",
+    re.IGNORECASE,
+)
+
+
+def count_notes(last_rows: Sequence[Row], body: Body) -> int:
+    """How many of a table's last rows are blank, totals or remarks."""
+    stop = next(
+        (
+            number
+            for number, (above, row) in enumerate(pairwise(last_rows))
+            if not fill(above) and fill(row) == 1 and _SUMMARY.fullmatch(_word("".join(row)))
+        ),
+        len(last_rows),
+    )
+    while stop and (
+        not fill(row := last_rows[stop - 1])
+        or _is_note(row, body, _set_apart(last_rows[:stop], body))
+    ):
+        stop -= 1
+    return len(last_rows) - stop
+
+
+def _word(cell: str) -> str:
+    return fold(cell).rstrip(":")
+
+
+def _set_apart(rows: Sequence[Row], body: Body) -> bool:
+    """Whether a blank row lies between the last row and the data above it."""
+    for row in reversed(rows[:-1]):
+        if not fill(row):
+            return True
+        if body.is_full(row) and body.is_data(row):
+            return False
+    return False
+
+
+def _is_note(row: Row, body: Body, set_apart: bool) -> bool:
+    position, first = next((at, cell) for at, cell in enumerate(row) if cell)
+    if body.repeats(position, first) or is_number(first):
+        return False
+    votes = body.votes(row)
+    if _TOTAL.fullmatch(_word(first)):
+        return not votes.known
+    if _STATISTIC.fullmatch(_word(first)) and not votes.known:
+        out_of_place = position in body.categorical and body.height >= _ROWS_TO_KNOW_LEVELS
+        return set_apart or position in body.numeric or out_of_place
+    if votes.known or not (votes.heading or votes.free or position not in body.counts):
+        return False
+    remark = bool(_REMARK.match(first))
+    if votes.numbers:
+        return set_apart and (remark or not body.is_full(row))
+    if body.widest == 1:
+        return set_apart and remark
+    if fill(row) == 1 or not body.is_full(row):
+        # A name or a level with nothing beside it is a case with missing values.
+        phrase = first.count(" ") > (3 if votes.free else 0)
+        return set_apart or remark or phrase or len(row) == 1
+    return set_apart or (remark and not votes.free)
