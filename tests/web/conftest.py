@@ -147,8 +147,13 @@ class Page:
 
 
 @pytest.fixture(scope="session")
-def start(client, site):
-    return Page(client, client.get(f"{site.address}new/start"))
+def page_at():
+    return lambda client, address: Page(client, client.get(address))
+
+
+@pytest.fixture(scope="session")
+def start(page_at, client, site):
+    return page_at(client, f"{site.address}new/start")
 
 
 @pytest.fixture(scope="session")

@@ -41,8 +41,11 @@ def test_case_numbers_are_unticked_but_can_be_chosen(data_page):
 def test_a_column_that_the_default_drops_can_be_insisted_on(start):
     rows = [f"{'ab'[i % 2]},{i * 7 % 11}.5,{i % 5}.5,{i if i < 12 else ''}" for i in range(40)]
     data = start.open("gaps.csv", "\n".join(["g,x,y,z", *rows]).encode())
-    assert "Left out z (missing in 70%" in data.choose({"group": "g"}).text
-    assert "Predictors x, z Cases" in data.choose({"group": "g", "variables": ["x", "z"]}).text
+    method = data.choose({"group": "g", "variables": ["x", "z"]})
+    assert "Predictors x Left out z (missing in 70%" in method.text
+    again = method.get("data")
+    assert again.entry("variables") == ["x"]
+    assert "Predictors x, z Cases" in again.choose({"variables": ["x", "z"]}).text
 
 
 @pytest.mark.parametrize(
@@ -137,7 +140,8 @@ def test_a_sheet_is_chosen_from_a_list(start, loans):
         for sheet, rows in {"2023": 30, "2024": 60}.items():
             pl.read_csv(loans).head(rows).write_excel(book, sheet)
     page = start.open("years.xlsx", content.getvalue())
-    assert "2023, 2024" in page.errors["sheet"]
+    assert "Rows: 30." in page.text
+    assert "--sheet 2023" in page.choose({"group": "grade"}).run().command
     assert '<option value="2024">' in page.html
     page = page.send("keep", "data", {"sheet": "2024"})
     assert "Rows: 60." in page.text

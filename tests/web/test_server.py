@@ -54,6 +54,22 @@ def test_uploads_are_private_and_go_on_exit(tmp_path, loans, stop):
     assert not list(tmp_path.iterdir())
 
 
+@posix_only
+def test_a_running_study_does_not_hold_up_the_exit(tmp_path, page_at):
+    with (
+        web_command(tmp_path) as (process, address),
+        httpx.Client(trust_env=False, timeout=60) as client,
+    ):
+        start = page_at(client, f"{address}new/start")
+        form = start.send("example", "data", example="credit.csv").send("keep", "study")
+        waiting = form.send("compare", "comparison", {"repeats": "50000"}, wait=False)
+        assert not waiting.get("status").response.json()["finished"]
+        process.terminate()
+        assert process.wait(30) == 0
+        assert "Traceback" not in process.stderr.read()
+    assert not list(tmp_path.iterdir())
+
+
 def test_each_start_listens_on_loopback_with_a_new_token(monkeypatch, capsys):
     bound = []
     monkeypatch.setattr(server, "_run", lambda listener, *_: bound.append(listener.getsockname()))

@@ -131,13 +131,20 @@ def _read(desk: Desk, order: Order) -> Desk:
 def _choose_columns(desk: Desk, order: Order) -> Desk:
     if desk.design is not None or order.target not in ("method", "study"):
         return desk
+    dataset = required(desk.dataset)
     try:
-        return replace(desk, design=Design.choose(required(desk.dataset), desk.entries))
+        design = Design.choose(dataset, desk.entries)
     except DataError as error:
         # Such an error names no option, but usually a column.
         roles = {desk.entries.text(field): field for field in ("weights", "group")}
         field = roles.get(str(error.message.values.get("column")), "variables")
         raise OptionError(error.message, field) from error
+    # The data page then shows these as unticked, and a new tick insists on one.
+    ticked = desk.entries.ticked("variables", dataset.usable)
+    entries = desk.entries.with_ticks("variables", [c for c in ticked if c not in design.dropped])
+    return replace(
+        desk, design=design, dataset=dataset.with_reasons(design.dropped), entries=entries
+    )
 
 
 def _test_keywords(desk: Desk) -> Keywords:
@@ -153,10 +160,14 @@ def _forget_test(desk: Desk, order: Order) -> Desk:
 
 
 def _data_keywords(desk: Desk) -> Keywords:
-    source = required(desk.dataset).source
+    dataset = required(desk.dataset)
+    # The tables are open already, so `reading` only shapes the command that the report shows.
+    reading = dataset.source.reading
+    if len(desk.sheets) > 1 and "test" not in desk.files:
+        reading = replace(reading, sheet=dataset.sheet)
     return {
-        "data": source.table(),
-        **asdict(source.reading),  # for the command that the report shows
+        "data": dataset.source.table(),
+        **asdict(reading),
         **required(desk.design).keywords,
         **_test_keywords(desk),
     }

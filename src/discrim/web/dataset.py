@@ -1,7 +1,7 @@
 """A data file as the page shows it, and the columns that were chosen from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -80,6 +80,16 @@ class Dataset:
         """The columns that are ticked at first."""
         return [column.name for column in self.columns if column.reason is None]
 
+    @property
+    def sheet(self) -> str | None:
+        """The sheet that was read, if the file is a workbook."""
+        return next((note.values["sheet"] for note in self.notes if "sheet" in note.values), None)
+
+    def with_reasons(self, dropped: Mapping[str, Message]) -> "Dataset":
+        """Some reasons to leave a column out show only once the group column is known."""
+        columns = [replace(c, reason=c.reason or dropped.get(c.name)) for c in self.columns]
+        return replace(self, columns=columns)
+
     def values(self, name: str) -> dict[str, int]:
         """The rows with each value of a column. Empty if it has too many to list."""
         for column in self.columns:
@@ -95,7 +105,7 @@ class Design:
     keywords: Keywords
     groups: Sequence[str]
     predictors: Sequence[str]
-    dropped: Sequence[Message]
+    dropped: Mapping[str, Message]
     notes: Sequence[Message]
 
     @classmethod
@@ -113,31 +123,34 @@ class Design:
         if common.get("groups") == {}:
             raise OptionError(_("Give a name to at least two values."), "groups")
         usable = [name for name in dataset.usable if name not in others]
-        return cls._of(*_shortest_request(dataset.source.table(), common, ticked, usable))
+        return cls._of(*_request(dataset.source.table(), common, ticked, usable))
 
     @classmethod
     def _of(cls, keywords: Keywords, labelled: Labelled) -> "Design":
         counts = {status: COUNT(labelled.counts[status]) for status in ("used", "read")}
         notes = [_("{used} of {read} can be used.", **counts)]
         notes += [text for _code, text in labelled.notes]
-        dropped = [with_value(name, reason) for name, reason in labelled.dropped]
-        return cls(keywords, labelled.schema.groups, labelled.schema.columns, dropped, notes)
+        schema = labelled.schema
+        return cls(keywords, schema.groups, schema.columns, dict(labelled.dropped), notes)
+
+    @property
+    def left_out(self) -> list[Message]:
+        return [with_value(name, reason) for name, reason in self.dropped.items()]
 
 
-def _shortest_request(
+def _request(
     table: Table, common: Mapping[str, Any], ticked: list[str], usable: list[str]
 ) -> tuple[Keywords, Labelled]:
-    """Untouched ticks mean the default. Changed ones mean exactly those columns.
+    """Unticking a few columns is `exclude`, which keeps the default's care for the others.
 
-    Naming the few that were unticked makes a shorter command, when it comes to the same.
+    Picking a few, or ticking one that the default leaves out, is `variables`.
     """
     chosen = set(ticked)
     unticked = [name for name in usable if name not in chosen]
     if chosen <= set(usable) and len(unticked) < len(ticked):
         keywords = {**common, "exclude": unticked}
         labelled = prepare(table, Columns.parse(**keywords))
-        used = set(labelled.schema.columns)
-        if used == chosen or (used < chosen and not unticked):
+        if chosen.issuperset(labelled.schema.columns):
             return keywords, labelled
     keywords = {**common, "variables": ticked}
     return keywords, prepare(table, Columns.parse(**keywords))

@@ -22,8 +22,11 @@ class Entries:
         """Forms send an empty value with each set of boxes, so that none ticked is an answer."""
         values: dict[str, list[str]] = {}
         for name, value in posted:
-            values.setdefault(name, []).extend([value] if value else [])
+            values.setdefault(name, []).extend([value.replace("\r\n", "\n")] if value else [])
         return Entries({**self.values, **{name: tuple(v) for name, v in values.items()}}, lang)
+
+    def with_ticks(self, name: str, values: Iterable[str]) -> "Entries":
+        return replace(self, values={**self.values, name: tuple(values)})
 
     def without(self, *names: str) -> "Entries":
         return replace(self, values={k: v for k, v in self.values.items() if k not in names})

@@ -9,6 +9,7 @@ from discrim.i18n import _
 from discrim.options.decision import PRIOR_KINDS
 from discrim.options.method import APPLICABLE_OPTIONS, METHODS
 from discrim.options.study import DEFAULT_METHODS, DESIGNS
+from discrim.report.text import plain
 from discrim.web.entries import Entries, field_name
 
 Keywords = dict[str, Any]
@@ -44,12 +45,14 @@ def column_keywords(entries: Entries, predictors: Sequence[str], values: Iterabl
 
 def merged_groups(entries: Entries, values: Iterable[str]) -> Mapping[str, list[str]] | None:
     column = entries.text("group")
-    names = {value: entries.text(field_name("groups", column, value), value) for value in values}
+    names = {
+        value: entries.text(field_name("groups", column, value), plain(value)) for value in values
+    }
     groups: dict[str, list[str]] = {}
     for value, name in names.items():
         if name.strip():
             groups.setdefault(name.strip(), []).append(value)
-    return groups if any(value != name for value, name in names.items()) else None
+    return groups if any(plain(value) != name for value, name in names.items()) else None
 
 
 def analysis_keywords(entries: Entries, groups: Sequence[str]) -> Keywords:

@@ -10,7 +10,7 @@ from starlette.applications import Starlette
 from starlette.background import BackgroundTask
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -53,7 +53,7 @@ def create_app(token: str, port: int, folder: Path, lang: str) -> ASGIApp:
     ]
     app = Starlette(
         routes=[Mount(f"/{token}", routes=routes)],
-        exception_handlers={_Expired: site.start_again},
+        exception_handlers={_Expired: site.start_again, ClientDisconnect: _upload_abandoned},
         lifespan=_lifespan,
         max_body_size=MOST_UPLOAD_BYTES + _MOST_FIELD_BYTES,
     )
@@ -64,6 +64,11 @@ def create_app(token: str, port: int, folder: Path, lang: str) -> ASGIApp:
 async def _lifespan(_app: Starlette) -> AsyncIterator[None]:
     yield
     stop_jobs()
+
+
+async def _upload_abandoned(_request: Request, _error: Exception) -> Response:
+    """Nobody reads this answer. It only keeps a traceback out of the terminal."""
+    return Response(status_code=400)
 
 
 class _Site:

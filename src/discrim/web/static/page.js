@@ -11,7 +11,9 @@ function send(action, button) {
   const usual = form.action;
   button?.setAttribute("aria-busy", "true");
   if (form.dataset.kept) history.replaceState(null, "", form.dataset.kept.replace("*", key));
-  form.action = `${action}&kept=${key}`;
+  const address = new URL(action, location.href);
+  address.searchParams.set("kept", key);
+  form.action = address;
   form.submit();
   form.action = usual;
 }
