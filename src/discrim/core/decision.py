@@ -76,6 +76,9 @@ class Decision:
         merits = self.merits(evidence)
         if self.costs is not None:
             merits[np.broadcast_to(evidence == -np.inf, merits.shape)] = -np.inf
+        if merits.shape[-2] == 2:
+            first, second = merits[..., 0, :], merits[..., 1, :]
+            return (first < second - _TIE * np.abs(second)).astype(np.intp)
         best = merits.max(axis=-2, keepdims=True)
         return first_true(merits >= best - _TIE * np.abs(best))
 

@@ -10,6 +10,8 @@ from discrim.core.threads import parallel_map
 # Scores this close in relative terms come from equal rows and count as tied.
 _TIE = 1e-12
 _TIE_NEAR_ZERO = 1e-15
+_FARTHEST = 1e300
+_MOST_GROUPS_COUNTED_BY_BITS = 3
 _MOST_GROUPS_CODED = 1024
 _SCORES_SORTED_TOGETHER = 50_000
 
@@ -18,6 +20,11 @@ def confusion_counts(
     actual: Ints, predicted: Ints, n_groups: int, weights: Floats | None = None
 ) -> Floats:
     """(..., m) to (..., g, g + 1). The last column holds cases that could not be classified."""
+    if weights is None and n_groups <= _MOST_GROUPS_COUNTED_BY_BITS:
+        # In `bincount`, additions to the same few cells would each wait for the last.
+        rows = _membership_bits(actual, n_groups)[:, None]
+        columns = _membership_bits(predicted, n_groups + 1)[..., None, :, :]
+        return np.asarray(np.bitwise_count(rows & columns).sum(axis=-1), dtype=np.float64)
     cells = actual.astype(np.intp) * (n_groups + 1) + predicted
     batch, size = cells.shape[:-1], n_groups * (n_groups + 1)
     fits = int(np.prod(batch))
@@ -25,6 +32,12 @@ def confusion_counts(
     flat_weights = None if weights is None else np.broadcast_to(weights, cells.shape).ravel()
     counts = np.bincount(cells.ravel(), flat_weights, fits * size)
     return counts.reshape(*batch, n_groups, n_groups + 1).astype(np.float64)
+
+
+def _membership_bits(codes: Ints, count: int) -> Ints:
+    """(..., m) to (..., count, m / 8)."""
+    flags = codes.astype(np.uint8)[..., None, :] == np.arange(count, dtype=np.uint8)[:, None]
+    return np.packbits(flags, axis=-1)
 
 
 @dataclass(frozen=True)
@@ -77,8 +90,10 @@ def case_losses(log_posteriors: Floats, actual: Ints) -> tuple[Floats, Floats]:
 
 def ranking_scores(log_posteriors: Floats) -> Floats:
     """(..., k, m): finite scores that rank cases for each group; two groups need one row."""
-    finite = np.maximum(log_posteriors, -1e300)
-    return finite[..., :1, :] - finite[..., 1:, :] if finite.shape[-2] == 2 else finite
+    if log_posteriors.shape[-2] != 2:
+        return np.maximum(log_posteriors, -_FARTHEST)
+    log_odds = log_posteriors[..., :1, :] - log_posteriors[..., 1:, :]
+    return log_odds.clip(-_FARTHEST, _FARTHEST, out=log_odds)
 
 
 @np.errstate(invalid="ignore", divide="ignore")
@@ -95,6 +110,8 @@ def hand_till_auc(scores: Floats, actual: Ints, sizes: Floats, weights: Floats |
         values = scores.take(groups, axis=-2)
         if plain:
             codes = _sort_with_codes(values, actual, len(sizes))
+            if len(sizes) == 2 and not _tied_with_next(values).any():
+                return _by_rank_sum(codes[..., 0, :], sizes)
             shares = per_case.take(codes, mode="clip")
         else:
             order = values.argsort(axis=-1)
@@ -123,6 +140,12 @@ def _sort_with_codes(values: Floats, actual: Ints, n_groups: int) -> Ints:
     bits |= actual
     values.sort(axis=-1)
     return bits & mask
+
+
+def _by_rank_sum(codes: Ints, sizes: Floats) -> Floats:
+    """Mann and Whitney's count for two groups, from untied codes in the order of the scores."""
+    first_below_second = codes @ np.arange(codes.shape[-1]) - sizes[1] * (sizes[1] - 1) / 2
+    return np.asarray(1 - first_below_second / sizes.prod())
 
 
 def share_outranked(own: Floats, others: Floats, values: Floats | None = None) -> Floats:

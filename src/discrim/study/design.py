@@ -55,6 +55,12 @@ class Design:
         set_aside = np.flatnonzero(ranks >= pool)
         return cls(resampling, population, test or population, order[: sizes[-1]], set_aside, sizes)
 
+    @property
+    def values_drawn(self) -> int:
+        """At most how many numbers a repeat copies."""
+        tested = len(self.test_places) or len(self.tested.y)
+        return (len(self.train_places) + tested) * self.population.x.shape[1]
+
     def draw(self, repeat: int) -> Draw:
         random = np.random.default_rng([self.resampling.seed, repeat])
         if self.resampling.design == "bootstrap":

@@ -14,9 +14,9 @@ from discrim.core.terms import Term
 from discrim.i18n import Message
 from discrim.options.study import Contestant, OutsideClassifier
 from discrim.study.design import Design, Draw
-from discrim.study.fitting import Fits, Fitter, Learner
-from discrim.study.samples import Samples, nested_samples
-from discrim.study.scoring import Exam, exams, grade
+from discrim.study.fitting import Fitter, Learner
+from discrim.study.samples import nested_samples
+from discrim.study.scoring import Exam, Examiner, grade
 
 
 class Entry(NamedTuple):
@@ -76,10 +76,11 @@ class Experiment:
             for position, fits in enumerate(fitted):
                 result.failed[position, part] = fits.failed
                 result.firth[position, part] = fits.firth
-            for exam in exams(fitter.samples, x, y, draw.test_sizes[part], self.terms):
+            examiner = Examiner(fitter.samples, x, y, draw.test_sizes[part], self.terms)
+            for exam in examiner.exams(fitted):
                 checkpoint()
                 place = slice(part.start + exam.fits.start, part.start + exam.fits.stop)
-                self._examine(exam, fitter.samples, fitted, result, place)
+                self._grade(exam, fitter.samples.counts[exam.fits], result, place)
         failed = result.failed[[entry.learner for entry in self.entries]]
         result.confusion[failed], result.scores[failed] = 0, np.nan
         result.firth[result.failed] = False
@@ -112,21 +113,18 @@ class Experiment:
             np.zeros(f, dtype=np.intp),
         )
 
-    def _examine(
-        self, exam: Exam, samples: Samples, fitted: list[Fits], result: Repeat, place: slice
-    ) -> None:
+    def _grade(self, exam: Exam, counts: Floats, result: Repeat, place: slice) -> None:
         result.neutralized[place] = exam.neutralized
-        for position, fits in enumerate(fitted):
-            if fits.rule is None or fits.failed[exam.fits].all() or not len(exam.y):
+        for position, evidence in enumerate(exam.evidence):
+            if evidence is None:
                 continue
             rows = [row for row, entry in enumerate(self.entries) if entry.learner == position]
-            counts = samples.counts[exam.fits]
             decisions = [self._decision(self.entries[row].priors, counts) for row in rows]
-            graded = grade(exam, fits.rule[exam.fits](exam.x), decisions)
+            if isinstance(self.learners[position], OutsideClassifier):
+                result.failed[position, place] |= np.isnan(evidence).any(axis=(1, 2))
+            graded = grade(exam, evidence, decisions)
             for row, (confusion, scores) in zip(rows, graded, strict=True):
                 result.confusion[row, place], result.scores[row, place] = confusion, scores
-                # Only evidence that is not a number leaves a case without a group.
-                result.failed[position, place] |= confusion[..., -1].any(axis=-1)
 
     def _decision(self, priors: str | None, counts: Floats) -> Decision:
         if priors is None:

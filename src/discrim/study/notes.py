@@ -42,7 +42,7 @@ def _on_failures(curves: Curves) -> Iterator[Note]:
         contestant, own = experiment.contestants[position], failed[:, position]
         point = int(np.flatnonzero(own.any(axis=0))[-1])
         cause = experiment.why_it_fails(position, int(own[:, point].argmax()), point)
-        cause = cause or _("The fit could not classify every test case.")
+        cause = cause or _("The fit gave no usable probabilities.")
         if isinstance(contestant, OutsideClassifier) and own.all():
             message = _(
                 "'{method}' failed in every sample. {cause}", method=contestant.name, cause=cause

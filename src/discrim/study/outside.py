@@ -51,10 +51,8 @@ def fit_outside(classifier: OutsideClassifier, x: Floats, y: Ints, seed: int) ->
     try:
         estimator.fit(x.copy(), y.copy())
         # Some fail only when used, such as five neighbours among four cases.
-        evidence = _evidence(estimator, x[:1], np.bincount(y).astype(np.float64))
+        _evidence(estimator, x[:1], np.bincount(y).astype(np.float64))
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise FitError(_("The classifier stopped with {error}", error=cause)) from error
-    if np.isnan(evidence).any():
-        raise FitError(_("The classifier's probabilities are not numbers."))
     return estimator

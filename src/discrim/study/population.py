@@ -18,7 +18,7 @@ _MOST_VALUES = 400_000_000
 class Population:
     """A row of weight w is w cases in succession, so weights give the study of repeated rows."""
 
-    x: Floats  # (rows, p), row-major: every repeat gathers whole rows
+    x: Floats  # (rows, p), column-major, as tables are, so that a large one is not copied
     rows: Ints  # (n,): each case's row of x
     y: Ints  # (n,)
     counts: Ints  # (g,)
@@ -35,8 +35,8 @@ class Population:
         _check_size(int(weights.sum()), cases.n_variables)
         rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
         y = np.concatenate([block.y for block in blocks]).astype(np.intp)[rows]
-        x = np.empty((len(weights), cases.n_variables))
-        np.concatenate([block.x for block in blocks], out=x)
+        columns = [block.x.T for block in blocks]
+        x = np.asfortranarray((np.hstack(columns) if len(blocks) > 1 else columns[0]).T)
         return cls(x, rows, y, np.bincount(y, minlength=cases.n_groups))
 
     @property
@@ -44,7 +44,7 @@ class Population:
         return self.counts / len(self.y)
 
     def values(self, cases: Ints) -> Floats:
-        return self.x.take(self.rows.take(cases), axis=0)
+        return self.x.T.take(self.rows.take(cases), axis=1).T
 
     def by_group(self, cases: Ints) -> Ints:
         """These cases, a group after another and otherwise in the same order."""

@@ -74,10 +74,9 @@ def run_repeats(experiment: Experiment, cluster: Cluster | None) -> Record:
 
 
 def _records(experiment: Experiment, cluster: Cluster | None) -> Generator[Record, None, None]:
-    population, repeats = experiment.design.population, range(experiment.design.resampling.repeats)
-    values = len(population.y) * population.x.shape[1]
-    stop = threading.Event()
-    room = threading.Semaphore(max(_MOST_VALUES_IN_FLIGHT // values, 1))
+    repeats = range(experiment.design.resampling.repeats)
+    at_once = _MOST_VALUES_IN_FLIGHT // experiment.design.values_drawn
+    stop, room = threading.Event(), threading.Semaphore(at_once)
 
     def checkpoint() -> None:
         if stop.is_set():
@@ -90,9 +89,10 @@ def _records(experiment: Experiment, cluster: Cluster | None) -> Generator[Recor
 
     if cluster is not None:
         yield from cluster.map(measure, repeats, experiment)
-    elif experiment.has_outside_classifiers:
-        # Some keep their random state in a global, which threads would share.
-        yield from map(in_thread, repeats)
+    elif at_once < 2 or experiment.has_outside_classifiers:
+        # A large repeat uses the cores itself. Some outside classifiers keep their random state
+        # in a global, which threads would share.
+        yield from (measure(experiment, repeat) for repeat in repeats)
     else:
         yield from parallel_map(in_thread, repeats, on_leaving=stop.set)
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from discrim.core.arrays import Floats, Ints
+from discrim.core.cases import row_slices
 from discrim.core.decision import Decision
 from discrim.core.metrics import case_losses, confusion_counts, hand_till_auc, ranking_scores
 from discrim.core.terms import Term, neutralize_absent_levels
+from discrim.study.fitting import Fits
 from discrim.study.samples import Samples
 
 # Fits are scored a few at a time, so that their evidence stays in cache.
@@ -18,30 +20,51 @@ _MOST_NEUTRALIZED_VALUES = 1_000_000
 
 @dataclass(frozen=True)
 class Exam:
-    """The test cases of some fits."""
+    """What some fits of each method make of their test cases."""
 
     fits: slice  # within their batch
-    x: Floats  # (m, p), or (f, m, p) where the fits lack levels
+    evidence: list[Floats | None]  # by method: (f, g, m), or None if all these fits failed
     y: Ints
     sizes: Floats  # (g,)
     neutralized: Ints  # (f,): cases with a level that the training sample lacks
 
 
-def exams(
-    samples: Samples, x: Floats, y: Ints, test_sizes: Ints, terms: Sequence[Term]
-) -> Iterator[Exam]:
+@dataclass(frozen=True)
+class Examiner:
     """Fit i is tested on the first `test_sizes[i]` rows; the sizes do not rise."""
-    (m, p), g = x.shape, samples.counts.shape[-1]
-    step = _BATCH_VALUES // max(m * g, 1)
-    if any(term.categorical for term in terms):
-        step = min(step, _MOST_NEUTRALIZED_VALUES // max(m * p, 1))
-    step = max(step, 1) if test_sizes[0] == test_sizes[-1] else 1
-    for start in range(0, len(samples), step):
-        fits, rows = slice(start, min(start + step, len(samples))), slice(test_sizes[start])
-        totals = samples.sizes[fits].astype(np.float64)
-        values, changed = neutralize_absent_levels(x[rows], terms, samples.mean[fits], totals)
-        sizes = np.bincount(y[rows], minlength=g).astype(np.float64)
-        yield Exam(fits, values, y[rows], sizes, changed.sum(axis=-1))
+
+    samples: Samples
+    x: Floats
+    y: Ints
+    test_sizes: Ints
+    terms: Sequence[Term]
+
+    def exams(self, fitted: Sequence[Fits]) -> Iterator[Exam]:
+        (m, p), g = self.x.shape, self.samples.counts.shape[-1]
+        step = _BATCH_VALUES // max(m * g, 1)
+        if any(term.categorical for term in self.terms):
+            step = min(step, _MOST_NEUTRALIZED_VALUES // max(m * p, 1))
+        step = max(step, 1) if self.test_sizes[0] == self.test_sizes[-1] else 1
+        for start in range(0, np.count_nonzero(self.test_sizes), step):
+            yield self._exam(fitted, slice(start, min(start + step, len(self.samples))))
+
+    def _exam(self, fitted: Sequence[Fits], fits: slice) -> Exam:
+        y, g = self.y[: self.test_sizes[fits.start]], self.samples.counts.shape[-1]
+        mean, totals = self.samples.mean[fits], self.samples.sizes[fits].astype(np.float64)
+        rules = [None if f.rule is None or f.failed[fits].all() else f.rule[fits] for f in fitted]
+        parts: list[list[Floats]] = [[] for _rule in rules]
+        neutralized = np.zeros(len(totals), dtype=np.intp)
+        for rows in row_slices(len(y), self.x.shape[1]):
+            x, changed = neutralize_absent_levels(self.x[rows], self.terms, mean, totals)
+            neutralized += np.count_nonzero(changed, axis=-1) if changed.any() else 0
+            for rule, own in zip(rules, parts, strict=True):
+                own += [] if rule is None else [rule(x)]
+        sizes = np.bincount(y, minlength=g).astype(np.float64)
+        return Exam(fits, [_joined(own) for own in parts], y, sizes, neutralized)
+
+
+def _joined(parts: list[Floats]) -> Floats | None:
+    return np.concatenate(parts, axis=-1) if len(parts) > 1 else next(iter(parts), None)
 
 
 def grade(
