@@ -63,7 +63,7 @@ def from_pure_levels(problem: Problem, moments: Moments) -> Floats:
     side = np.sign(effects.sum(axis=1, keepdims=True))
     equations[..., slopes] = -side * pure / problem.spread[:, None, slopes]
     directions = (equations[:, 1:] - equations[:, :1]).reshape(len(problem), -1)
-    if (likely := directions.any(axis=1)).any():
+    if len(likely := np.flatnonzero(directions.any(axis=1))):
         directions[likely] = verified(problem[likely], directions[likely])
     return directions
 

@@ -5,15 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from discrim.core.arrays import Bools, Floats
+from discrim.core.logistic.certificates import verified
+from discrim.core.logistic.kernels import case_losses
 from discrim.core.logistic.newton import Maximum, maximize
 from discrim.core.logistic.objective import Objective
 from discrim.core.logistic.problem import Problem
+from discrim.core.logistic.rows import HeldRows
+from discrim.core.logistic.tiles import Tile
 
-_MOST_STEPS_FROM_A_GUESS, _MOST_STEPS_FROM_NOTHING = 40, 100
+_FIRST_STEPS, _FURTHER_STEPS, _EXACT_STEPS = 12, 40, 100
+_GROUPS_TRIED_APART = 8
 # The error in a value is the square of that in the coefficients.
 VALUE_TOLERANCE = 1e-5
-_ROUGH_TOLERANCE = 1e-2
-_PRIOR_SD = 2.5
+_SAMPLE_TOLERANCE, _ROUGH_TOLERANCE = 1e-3, 0.1
+_PRIOR_SD = 2.0
 _LARGEST_GUESSED_EFFECT = 8.0
 _FAINT_RIDGE, _FAINT_RIDGE_PER_CASE = 1e-7, 1e-13
 # Local maxima of Firth's objective that differ by less than this are the same one.
@@ -24,7 +29,8 @@ def maximum_likelihood(problem: Problem, guess: Floats, near: bool, tolerance: f
     """Converged, separated or neither. A `near` guess is taken as it is."""
     guess = guess if near else _tamed(problem, guess)
     if not near and (sample := problem.rows.sample) is not None:
-        guess = _shrunk_fit(replace(problem, rows=sample.rows), guess, 1e-3, sample.tilt)
+        on_sample = replace(problem, rows=sample.rows)
+        guess = _shrunk_fit(on_sample, guess, _SAMPLE_TOLERANCE, sample.tilt)
     return _concave_maximum(Objective(problem), guess, tolerance, watch=True)
 
 
@@ -44,12 +50,43 @@ def likelihood_supremum(problem: Problem, guess: Floats) -> Maximum:
 
 def _concave_maximum(objective: Objective, guess: Floats, tolerance: float, watch: bool) -> Maximum:
     problem = objective.problem
-    rough, steps = replace(objective, rough=True), _MOST_STEPS_FROM_A_GUESS
-    result = maximize(rough, guess, tolerance, watch=watch, most_steps=steps)
-    if (again := ~result.converged & ~result.separated).any():
-        null, steps = problem[again].null_coefficients(), _MOST_STEPS_FROM_NOTHING
-        result[again] = maximize(objective[again], null, tolerance, watch=watch, most_steps=steps)
+    rough = replace(objective, rough=True)
+    result = maximize(rough, guess, tolerance, watch, _FIRST_STEPS)
+    if watch and problem.n_groups > 2:
+        for fit in result.undecided.tolist():
+            result.escape[fit] = _one_group_apart(problem[fit : fit + 1], result.beta[fit])
+    if len(again := result.undecided):
+        result[again] = maximize(rough[again], result.beta[again], tolerance, watch, _FURTHER_STEPS)
+    if len(again := result.undecided):
+        null = problem[again].null_coefficients()
+        result[again] = maximize(objective[again], null, tolerance, watch, _EXACT_STEPS)
     return result
+
+
+def _one_group_apart(problem: Problem, beta: Floats) -> Floats:
+    """(q,): a direction that splits one group from all the others, or zeros.
+
+    That is the usual separation among many groups, and a two-group fit finds it far sooner. The
+    groups that `beta` fits best are tried.
+    """
+    block, width = problem.rows.of_fit(0), problem.width
+    tile = Tile(block, problem.frame)
+    losses = np.bincount(tile.y, case_losses(tile, beta[None])[0] * block.weight_array())
+    frame = replace(problem.frame, groups=np.arange(2))
+    for group in losses.argsort()[:_GROUPS_TRIED_APART].tolist():
+        rows = HeldRows.of(replace(block, y=(tile.y == group).astype(np.intp)), frame, 1)
+        inside, arrays = problem.counts[0, group], (problem.free, problem.spread, problem.reach)
+        counts = np.array([[problem.counts.sum() - inside, inside]])
+        pair = Problem(frame, rows, counts, *(array[:, :width] for array in arrays))
+        fit = maximize(
+            Objective(pair), pair.null_coefficients(), VALUE_TOLERANCE, True, _EXACT_STEPS
+        )
+        if fit.separated[0]:
+            equations = np.outer(np.arange(problem.n_groups) == group, fit.escape[0])
+            direction = verified(problem, (equations[1:] - equations[0]).reshape(1, -1))
+            if direction.any():
+                return np.asarray(direction[0])
+    return np.zeros_like(beta)
 
 
 def _tamed(problem: Problem, guess: Floats) -> Floats:

@@ -105,7 +105,7 @@ class _Solver:
         fit.escape[:] = from_pure_levels(problem, moments)
         if (open_ := ~fit.separated).any():
             fit[open_] = maximum_likelihood(problem[open_], guess[open_], near, self.tolerance)
-        for index in np.flatnonzero(~fit.converged & ~fit.separated).tolist():
+        for index in fit.undecided.tolist():
             fit.escape[index] = separating_direction(cases[index], problem[index : index + 1])[0]
         if (penalised := fit.separated | self.firth).any():
             estimate = firth_estimate(problem[penalised], self.tolerance)

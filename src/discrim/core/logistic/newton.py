@@ -20,19 +20,21 @@ from discrim.core.logistic.objective import Objective, Point
 MOST_STEPS = 300
 _MOST_RETREATS = 25
 _REMEMBERED_STEPS = 10
-# In log odds per spread of a variable: how far a step may go, and how far stale curvature may.
-_LONGEST_STEP, _LONGEST_DRIFT = 4.0, 0.02
-_LONGEST_DEAR_DRIFT, _SLOW_DRIFT, _SLOW_RATE, _MANY_COEFFICIENTS = 2.0, 0.2, 0.5, 100
+# In log odds per spread of a variable.
+_LONGEST_STEP = 4.0
+# A rough search keeps its information until the coefficients have drifted this far.
+_LONGEST_DRIFT, _LONGEST_DRIFT_IF_SLOW, _SLOW_RATE = 2.0, 0.2, 0.5
 # Convergence is never assumed to be faster than this.
 _BEST_RATE = 0.02
 _ROUNDING = 1e-9
-_FIRST_STEP_TO_WATCH, _RUNAWAY_STEP, _STEPS_AHEAD = 3, 0.3, 10.0
+_WATCHED_STEPS = frozenset([3, 6, 9, *range(13, MOST_STEPS, 5)])
+_RUNAWAY_STEP, _STEPS_AHEAD = 0.3, 10.0
 
 
 @dataclass(frozen=True)
 class Maximum:
     beta: Floats  # (b, q)
-    value: Floats  # (b,)
+    value: Floats  # (b,); -inf unless converged
     gradient: Floats  # (b, q), one step before the end
     converged: Bools  # (b,)
     escape: Floats  # (b, q): a separating direction, or zeros
@@ -45,6 +47,10 @@ class Maximum:
     @property
     def separated(self) -> Bools:
         return np.asarray(self.escape.any(axis=1))
+
+    @property
+    def undecided(self) -> Ints:
+        return np.flatnonzero(~self.converged & ~self.separated)
 
     def __getitem__(self, fits: Ints | Bools | slice) -> "Maximum":
         return Maximum(*(getattr(self, field.name)[fits] for field in fields(self)))
@@ -129,11 +135,12 @@ class _Climb:
         objective, problem = self.objective, self.objective.problem
         step = self.step * _allowed_share(objective, self.beta, self.step)[:, None]
         self.drift += (np.abs(step) * problem.reach).max(axis=1)
-        refresh = bool((self.drift > _longest_drift(objective, self.rate)).any())
+        longest = np.where(self.rate > _SLOW_RATE, _LONGEST_DRIFT_IF_SLOW, _LONGEST_DRIFT)
+        refresh = not objective.rough or bool((self.drift > longest).any())
         point = self._search(step, refresh)
-        if objective.firth or (_is_dear(objective) and not refresh):
+        if objective.firth or not refresh:
             self.memory = self.memory.after(step, self.gradient - point.gradient)
-        elif refresh:
+        else:
             self.memory = _Memory.empty(step.shape)
         if point.root is not None:
             self.root, self.drift = point.root, np.zeros_like(self.drift)
@@ -157,19 +164,6 @@ class _Climb:
         return point
 
 
-def _is_dear(objective: Objective) -> bool:
-    """Whether the exact information costs many times as much as a gradient."""
-    problem = objective.problem
-    many = problem.free.shape[1] >= _MANY_COEFFICIENTS
-    return objective.rough and (many or problem.rows.sample is not None)
-
-
-def _longest_drift(objective: Objective, rate: Floats) -> Floats | float:
-    if not _is_dear(objective):
-        return _LONGEST_DRIFT
-    return np.where(rate > _SLOW_RATE, _SLOW_DRIFT, _LONGEST_DEAR_DRIFT)
-
-
 def _allowed_share(objective: Objective, beta: Floats, step: Floats) -> Floats:
     """A full step can throw a rare indicator's cases to where they have no curvature left."""
     problem = objective.problem
@@ -182,7 +176,6 @@ def maximize(
     objective: Objective,
     start: Floats,
     tolerance: float,
-    *,
     watch: bool = False,
     most_steps: int = MOST_STEPS,
 ) -> Maximum:
@@ -194,14 +187,15 @@ def maximize(
         sound = climb.value > -np.inf
         converged = sound & (climb.size * climb.rate.clip(_BEST_RATE, 1) <= tolerance)
         stop = converged | ~sound
-        if watch and count >= _FIRST_STEP_TO_WATCH and count % 2:
+        if watch and count in _WATCHED_STEPS:
             escape = result.escape[climb.fits] = climb.escapes()
             stop |= escape.any(axis=1)
-        if converged.any():
-            fits, step = climb.fits[converged], climb.step[converged]
-            result.beta[fits], result.converged[fits] = climb.beta[converged] + step, True
-            gradient = result.gradient[fits] = climb.gradient[converged]
-            result.value[fits] = climb.value[converged] + np.vecdot(gradient, step) / 2
+        if (stop := stop | (count == most_steps - 1)).any():
+            fits, step = climb.fits[stop], climb.step[stop] * converged[stop, None]
+            result.beta[fits], result.converged[fits] = climb.beta[stop] + step, converged[stop]
+            result.gradient[fits] = gradient = climb.gradient[stop]
+            value = climb.value[stop] + np.vecdot(gradient, step) / 2
+            result.value[fits] = np.where(converged[stop], value, -np.inf)
         if stop.all():
             break
         if stop.any():

@@ -14,7 +14,7 @@ from discrim.core.rules import LinearFunctions
 from discrim.core.whitening import factorize
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
-_ROWS_PER_SAMPLED_ROW = 40
+_ROWS_PER_SAMPLED_ROW = 36
 _FEWEST_ROWS, _MOST_ROWS, _FEWEST_ROWS_PER_VARIABLE = 4096, 32_768, 20
 # A variance this much beyond the reach of sampling noise was misjudged for want of rare rows.
 _MISJUDGED = 1.25

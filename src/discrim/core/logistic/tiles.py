@@ -9,7 +9,7 @@ from discrim.core.arrays import Floats, Ints
 from discrim.core.cases import Block
 
 # From this many weightings on, forming every product of two variables once is the cheaper way.
-_FEWEST_WEIGHTINGS_TO_PAIR, _FEWEST_WEIGHTINGS_TO_REUSE_PAIRS = 8, 3
+_FEWEST_WEIGHTINGS_TO_PAIR, _FEWEST_WEIGHTINGS_TO_REUSE_PAIRS = 8, 6
 _MOST_VARIABLES_TO_PAIR = 64
 _TILE_VALUES = 240_000
 _FEWEST_TILE_ROWS, _MOST_TILE_ROWS = 128, 8192
@@ -168,5 +168,7 @@ class UncentredTile(Tile):
 
     def _sums(self, residuals: Floats) -> Floats:
         totals = residuals.sum(axis=1, keepdims=True)
-        products = (residuals @ self.x)[:, self.frame.variables]
+        # matmul holds the GIL when its result is small; dot does not, but copies a strided view.
+        multiply = np.dot if self.x.flags.c_contiguous else np.matmul
+        products = multiply(residuals, self.x)[:, self.frame.variables]
         return np.concatenate([totals, products - totals * self.frame.origin], axis=1)
