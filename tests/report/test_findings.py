@@ -27,10 +27,12 @@ def by_hand(equation, cases):
     """Work an equation out from its printed digits."""
     total = 0.0
     for part in equation.parts("en")[1:]:
-        number, _times, name = part.partition(" × ")
-        column, _sign, level = name.strip("[]").partition("=")
-        value = 1.0 if not name else (cases[column] == level if level else cases[column]).to_numpy()
-        total = total + float(re.sub("[ ,]", "", number).replace("−", "-")) * value
+        number, *names = part.split(" × ")
+        term = float(re.sub("[ ,]", "", number).replace("−", "-"))
+        for name in names:
+            column, _sign, level = name.strip("[]").partition("=")
+            term = term * (cases[column] == level if level else cases[column]).to_numpy()
+        total = total + term
     return total
 
 
@@ -41,9 +43,13 @@ def test_the_worked_example_is_written_as_in_the_textbook(worked_example):
     assert "'a' if y is above the discrimination constant, -48.9375" in str(function.reading)
 
 
-def test_the_printed_equations_give_the_models_probabilities(penguins, examples):
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "quadratic", "variables": ["bill_length_mm", "sex", "year"]}]
+)
+def test_the_printed_equations_give_the_models_probabilities(examples, options):
     """The year makes terms of seven million that nearly cancel."""
     cases = pl.read_csv(examples / "penguins.csv").drop_nulls()
+    penguins = discrim.analyze(cases, "species", **options)
     equations = formulas(penguins)["Classification functions"].equations
     values = np.array([by_hand(equation, cases) for equation in equations])
     odds = np.exp(values - values.max(axis=0))

@@ -16,7 +16,7 @@ from discrim.report.document import Grid
 from discrim.report.formats import excel, html, word
 from discrim.report.terminal import print_summary
 
-NAMES = ["<b>x</b>", "=1+1", r"$\x$", "[/bold]", "_{0}%s"]
+NAMES = ["<b>x</b>", "=1+1", r"$\x$", "[/bold]", "_{0}%s", "<r>&</r>"]
 
 
 def page_of(outcome, lang="en"):
@@ -131,11 +131,12 @@ def test_word_names_a_font_for_chinese(worked_example):
 
 
 def test_word_splits_a_wide_table_and_loses_no_column(make_groups):
-    groups = [f"group {letter}" for letter in "ABCDEFGHIJK"]
+    groups = [f"group {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
     file = word_of(discrim.analyze(make_groups(groups, ["x"]), "g"))
-    parts = [word_rows(table) for table in file.tables if "SD" in word_rows(table)[1]]
-    assert len(parts) > 1
-    assert [name for rows in parts for name in rows[0][1::2]] == groups
+    parts = [rows for rows in map(word_rows, file.tables) if rows[0][:2] == ["", "Group"]]
+    assert len(parts) > 2
+    assert {rows[2][0] for rows in parts} == {"x"}
+    assert [name for rows in parts for name in rows[1][1:]] == groups * 2  # means, then SDs
     section = file.sections[0]
     room = section.page_width - section.left_margin - section.right_margin
     assert all(sum(c.width for c in table.columns) <= 1.01 * room for table in file.tables)

@@ -19,6 +19,7 @@ from discrim.report import text
         (text.PERCENT, 0.99996, "99.996%", "99,996%"),
         (text.PERCENT, 0.0002, "0.02%", "0,02%"),
         (text.PERCENT, 1, "100.0%", "100,0%"),
+        (text.AUC, 0.99962, "0.9996", "0,9996"),
         (text.FRACTION, 0.15, "15%", "15%"),
         (text.P_VALUE, 0.0004, "< 0.001", "< 0,001"),
         (text.P_VALUE, 0.0304, "0.030", "0,030"),

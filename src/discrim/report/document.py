@@ -108,15 +108,15 @@ class Equation:
     """`left = constant + coefficient × variable + ...`"""
 
     left: Text
-    terms: Sequence[tuple[Number, str | None]]  # None names the constant
+    terms: Sequence[tuple[Number, tuple[str, ...]]]  # each with the variables that it multiplies
 
     def parts(self, lang: str) -> list[str]:
         """The pieces between which a line may break."""
         parts = [f"{show(self.left, lang)} ="]
-        for index, (coefficient, variable) in enumerate(self.terms):
+        for index, (coefficient, variables) in enumerate(self.terms):
             negative = coefficient.value < 0
             sign = ("− " if negative else "+ ") if index else ("−" if negative else "")
-            factor = "" if variable is None else f" × {_as_factor(show(variable, lang))}"
+            factor = "".join(f" × {_as_factor(show(name, lang))}" for name in variables)
             parts.append(f"{sign}{coefficient.style.text(abs(coefficient.value), lang)}{factor}")
         return parts
 

@@ -57,6 +57,7 @@ class Style:
     decimals: int
     significant: int = 0  # small values get more decimals, to keep this many digits
     percent: bool = False
+    share: bool = False  # it runs from 0 to 1, and to reach either end means something
     bounded: bool = False  # what would round to zero is written as below the last decimal
     trimmed: bool = False  # no trailing zeros
     grouped: bool = True  # thousands are separated
@@ -77,10 +78,10 @@ class Style:
             digits = f"{size * 100 if self.percent else size:.{decimals}f}"
             return len(digits.partition(".")[2].rstrip("0"))
         # A share short of the whole must not read as 100%, nor a few cases as none.
-        while self.percent and 0 < size < 1 and round(100 * size, decimals) in (0, 100):
-            if decimals > self.decimals + 2:
-                return self.decimals
-            decimals += 1
+        whole = 100 if self.percent else 1
+        if (self.percent or self.share) and 0 < size < 1:
+            more = range(decimals, decimals + 4)
+            return next((n for n in more if 0 < round(whole * size, n) < whole), decimals)
         return decimals
 
     def text(self, value: float, lang: str) -> str:
@@ -103,6 +104,7 @@ PERCENT = Style(1, percent=True)
 FRACTION = Style(2, percent=True, trimmed=True)  # a share that the user chose
 STATISTIC = Style(2)
 RATIO = Style(3)
+AUC = Style(3, share=True)
 P_VALUE = Style(3, bounded=True)
 MEASURE = Style(3, significant=3)
 COEFFICIENT = Style(4, significant=3)

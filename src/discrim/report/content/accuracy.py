@@ -8,7 +8,7 @@ from discrim.report.content.facts import Facts, recalls
 from discrim.report.content.layout import columns, matrix_columns
 from discrim.report.content.vocabulary import METRICS, VALIDATIONS, group_with
 from discrim.report.document import Finding, Grid, Item, Series
-from discrim.report.text import COUNT, MEASURE, PERCENT, RATIO
+from discrim.report.text import AUC, COUNT, MEASURE, PERCENT, RATIO
 
 _MOST_GROUPS_LISTED = 4
 _MOST_TERMINAL_COLUMNS = 6
@@ -132,12 +132,12 @@ def _auc(facts: Facts) -> list[Message]:
         return []
     interval = facts.row("auc_interval", validation=facts.validation)
     if interval.get("low") is None:
-        return [_("The AUC is {auc}, where 0.5 is chance and 1 is perfect.", auc=RATIO(auc))]
+        return [_("The AUC is {auc}, where 0.5 is chance and 1 is perfect.", auc=AUC(auc))]
     message = _(
         "The AUC is {auc} (95% CI {low} to {high}), where 0.5 is chance and 1 is perfect.",
-        auc=RATIO(auc),
-        low=RATIO(interval["low"]),
-        high=RATIO(interval["high"]),
+        auc=AUC(auc),
+        low=AUC(interval["low"]),
+        high=AUC(interval["high"]),
     )
     return [message]
 

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 
 from discrim.i18n import _
-from discrim.report.content import accuracy, assumptions, data, functions, logistic, separation
+from discrim.report.content import (
+    accuracy,
+    assumptions,
+    data,
+    equations,
+    functions,
+    logistic,
+    separation,
+)
 from discrim.report.content.facts import Facts
 from discrim.report.document import Chart, Item, Overview, Section
 
@@ -42,8 +50,17 @@ def analysis_sections(facts: Facts, charts: Mapping[str, Chart]) -> list[Section
         opening = [*figures("probabilities"), *logistic.logistic_equations(facts)]
         canonical = figures("canonical")
     else:
-        opening, canonical = [*figures("canonical"), *functions.discriminant_equations(facts)], []
+        opening, canonical = [*figures("canonical"), *equations.discriminant_equations(facts)], []
     canonical += [*functions.canonical_tables(facts), *figures("loadings", "canonical_3d")]
+    checks = assumptions.assumption_tables(facts)
+    if canonical and facts.method not in ("linear", "fisher"):
+        canonical.insert(0, _("These functions describe the groups. The rule does not use them."))
+    if facts.method == "logistic":
+        message = _(
+            "Logistic regression assumes neither normality nor equal covariances. These checks "
+            "bear on the tests of group means and on the canonical functions."
+        )
+        checks.insert(0, message)
     return [
         Section("findings", _("Findings"), opening),
         data.data_section(facts),
@@ -62,13 +79,17 @@ def analysis_sections(facts: Facts, charts: Mapping[str, Chart]) -> list[Section
         Section(
             "rule",
             _("Classification rule"),
-            [*functions.rule_tables(facts), *figures("territorial", "boundary")],
+            [
+                *equations.rule_in_words(facts),
+                *functions.rule_tables(facts),
+                *figures("territorial", "boundary"),
+            ],
         ),
         Section(
             "accuracy",
             _("Accuracy"),
             [*accuracy.accuracy_tables(facts), *figures("confusion", "roc", "calibration")],
         ),
-        Section("assumptions", _("Assumptions"), assumptions.assumption_tables(facts)),
+        Section("assumptions", _("Assumptions"), checks),
         data.matrices_section(facts),
     ]

@@ -18,6 +18,7 @@ from discrim.report.text import COUNT, MEASURE, PERCENT, PRECISE
 
 _MOST_REASONS_LISTED = 4
 _MOST_GROUP_COVARIANCES = 12
+_MOST_GROUPS_SIDE_BY_SIDE = 5
 
 
 def data_finding(facts: Facts) -> Finding:
@@ -123,10 +124,18 @@ def _means(facts: Facts) -> list[Item]:
         return []
     variables = ranked_variables(facts, table)
     both = [table.matrix(name, variable=variables, group=facts.groups) for name in ("mean", "sd")]
-    series = [variable_column(facts, variables)]
-    for group, means, sds in zip(facts.groups, both[0].T, both[1].T, strict=True):
-        series += [Series(_("Mean"), means, MEASURE, group), Series(_("SD"), sds, MEASURE, group)]
+    stub = variable_column(facts, variables)
     reading = _("Means that lie far apart, for their standard deviations, separate the groups.")
+    if len(facts.groups) > _MOST_GROUPS_SIDE_BY_SIDE:
+        means, sds = ([stub, *matrix_columns(facts.groups, m, MEASURE, _("Group"))] for m in both)
+        spread = _("How widely each variable varies within each group.")
+        return [
+            Grid("means", _("Means"), reading, means),
+            Grid("means", _("Standard deviations"), spread, sds),
+        ]
+    series = [stub]
+    for group, mean, sd in zip(facts.groups, both[0].T, both[1].T, strict=True):
+        series += [Series(_("Mean"), mean, MEASURE, group), Series(_("SD"), sd, MEASURE, group)]
     return [Grid("means", _("Means and standard deviations"), reading, series)]
 
 

@@ -119,7 +119,7 @@ class Facts:
 
     def named(self, variable: str) -> str:
         label = self.label(variable)
-        return f"{variable} ({shorten(label, _LONGEST_LABEL)})" if label else variable
+        return f"{variable} – {shorten(label, _LONGEST_LABEL)}" if label else variable
 
     def largest_groups(self, most: int) -> list[int]:
         """The positions of the largest groups, in the groups' own order."""

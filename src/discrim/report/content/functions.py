@@ -1,12 +1,16 @@
-"""The fitted discriminant functions, as tables and as equations."""
+"""The fitted discriminant functions, as tables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from discrim.core.arrays import Floats
 from discrim.i18n import Message, _
+from discrim.report.content.equations import (
+    classification_reading,
+    fisher_reading,
+    sizes_of,
+    working_styles,
+)
 from discrim.report.content.facts import Facts
 from discrim.report.content.layout import (
     columns,
@@ -16,14 +20,10 @@ from discrim.report.content.layout import (
     variable_column,
 )
 from discrim.report.content.vocabulary import function_name
-from discrim.report.document import Equation, Formulas, Grid, Item, Series, Text
-from discrim.report.results import Table
-from discrim.report.text import COEFFICIENT, PRECISE, RATIO, Number, Style
+from discrim.report.document import Grid, Item, Series, Text
+from discrim.report.text import COEFFICIENT, PRECISE, RATIO, Number
 
-_MOST_TERMS = 60
-_MOST_TERMS_IN_ALL = 150
-_MOST_EQUATIONS = 6
-_MOST_CANONICAL_EQUATIONS = 3
+_MOST_FUNCTIONS_SIDE_BY_SIDE = 3
 _MOST_WORKING_CELLS = 50_000
 _KINDS = {
     "structure": (
@@ -50,109 +50,17 @@ _KINDS = {
 _SHORT_TITLES = {"structure": _("Structure"), "standardized": _("Standardized"), "raw": _("Raw")}
 
 
-def working_styles(facts: Facts, variables: Sequence[str | None]) -> list[Style]:
-    """Decimals enough for each coefficient that a score worked out by hand is right to 0.001.
-
-    Four would not do for a variable such as a year, whose terms are large and nearly cancel.
-    """
-    means, sds = facts.spreads(variables)
-    magnitudes = np.log10(np.maximum(np.abs(means) + 3 * sds, 1.0))
-    return [replace(COEFFICIENT, decimals=int(size) + 4, working=True) for size in magnitudes]
-
-
 def coefficient_columns(
     facts: Facts, variables: Sequence[str | None], headings: Sequence[Text], matrix: Floats
 ) -> list[Series]:
     """Columns of coefficients to compute with, if a page could show them; else plain ones."""
     if matrix.size > _MOST_WORKING_CELLS:
         return matrix_columns(headings, matrix, COEFFICIENT)
-    styles = working_styles(facts, variables)
+    styles = working_styles(sizes_of(facts, variables))
     return [
         Series(heading, list(map(Number, values, styles)), COEFFICIENT)
         for heading, values in zip(headings, matrix.T, strict=True)
     ]
-
-
-def equation(facts: Facts, left: Text, table: Table, coefficient: str) -> Equation:
-    """With the constant first."""
-    variables = table.cells("variable")
-    styles = [replace(style, trimmed=True) for style in working_styles(facts, variables)]
-    terms = zip(map(Number, table.numbers(coefficient), styles), variables, strict=True)
-    return Equation(left, sorted(terms, key=lambda term: term[1] is not None))
-
-
-def formulas(title: Message, reading: Message, equations: Sequence[Equation]) -> list[Item]:
-    """Equations too long to read are left to their table."""
-    sizes = [len(written.terms) for written in equations]
-    if max(sizes) > _MOST_TERMS or sum(sizes) > _MOST_TERMS_IN_ALL:
-        return [
-            _("{title}: too long to write out; the coefficients are tabled below.", title=title)
-        ]
-    return [Formulas(title, reading, equations)]
-
-
-def discriminant_equations(facts: Facts) -> list[Item]:
-    items: list[Item] = []
-    if (fisher := facts.table("fisher_coefficients")) and (point := facts.row("fisher_cutoff")):
-        equations = [equation(facts, "y", fisher, "coefficient")]
-        items += formulas(
-            _("Fisher's discriminant function"), _fisher_reading(facts, point), equations
-        )
-    elif (table := facts.table("classification_functions")) and len(
-        facts.groups
-    ) <= _MOST_EQUATIONS:
-        equations = [
-            equation(facts, f"f({group})", table.where(group=group), "coefficient")
-            for group in facts.groups
-        ]
-        items += formulas(_("Classification functions"), _classification_reading(facts), equations)
-    table = facts.table("canonical_coefficients")
-    # With two groups the one canonical function is Fisher's, rescaled.
-    if table and not fisher and facts.method != "logistic":
-        numbers = table.distinct("function")[:_MOST_CANONICAL_EQUATIONS]
-        equations = [equation(facts, f"z{n}", table.where(function=n), "raw") for n in numbers]
-        reading = _("They give a case's canonical scores, the axes of the plots.")
-        items += formulas(
-            _("Leading canonical functions")
-            if len(numbers) < facts.n_functions
-            else _("Canonical functions"),
-            reading,
-            equations,
-        )
-    return items
-
-
-def _fisher_reading(facts: Facts, point: dict[str, float | None]) -> Message:
-    midpoint, cutoff = PRECISE(point["midpoint"]), PRECISE(point["cutoff"])
-    if point["cutoff"] is None:
-        return _(
-            "The discrimination constant, midway between the groups' means, is {midpoint}.",
-            midpoint=midpoint,
-        )
-    groups = {"first": facts.groups[0], "second": facts.groups[1]}
-    if cutoff.text("en") == midpoint.text("en"):
-        return _(
-            "A case goes to '{first}' if y is above the discrimination constant, {midpoint}, and "
-            "to '{second}' if it is below.",
-            midpoint=midpoint,
-            **groups,
-        )
-    return _(
-        "A case goes to '{first}' if y is above {cutoff}, and to '{second}' if it is below. This "
-        "cut-off is the discrimination constant, {midpoint}, moved by the priors and costs.",
-        cutoff=cutoff,
-        midpoint=midpoint,
-        **groups,
-    )
-
-
-def _classification_reading(facts: Facts) -> Message:
-    if facts.settings.get("costs"):
-        return _(
-            "The largest function marks a case's most probable group. The costs can assign the "
-            "case to another."
-        )
-    return _("A case goes to the group whose function is largest.")
 
 
 def canonical_tables(facts: Facts) -> list[Item]:
@@ -189,11 +97,14 @@ def _coefficients(facts: Facts) -> list[Item]:
             own = matrix_columns(headings, matrix, RATIO)
             if kind == "raw":
                 own = coefficient_columns(facts, rows, headings, matrix)
-            span = _SHORT_TITLES[kind.removesuffix("_total")] if len(shown) > 1 else None
-            series += [replace(column, span=span) for column in own]
+            if len(shown) > 1:
+                name = _SHORT_TITLES[kind.removesuffix("_total")]
+                alone = len(own) == 1
+                own = [replace(c, heading=name) if alone else replace(c, span=name) for c in own]
+            series += own
         return Grid("canonical_coefficients", title, reading, series, auxiliary="_" in shown[0])
 
-    if len(numbers) > _MOST_CANONICAL_EQUATIONS:
+    if len(numbers) > _MOST_FUNCTIONS_SIDE_BY_SIDE:
         return [grid(*captions, kind) for kind, captions in _KINDS.items()]
     within = _(
         "Structure coefficients are within-group correlations with the score. Standardized ones "
@@ -244,7 +155,7 @@ def rule_tables(facts: Facts) -> list[Item]:
             Series(_("Value"), [point[name] for name in rows], PRECISE),
         ]
         title = _("Cut-off of Fisher's function")
-        items.append(Grid("fisher_cutoff", title, _fisher_reading(facts, point), series))
+        items.append(Grid("fisher_cutoff", title, fisher_reading(facts, point), series))
     if table := facts.table("classification_functions"):
         variables = ranked_variables(facts, table)
         matrix = table.matrix("coefficient", variable=variables, group=facts.groups)
@@ -252,6 +163,6 @@ def rule_tables(facts: Facts) -> list[Item]:
             variable_column(facts, variables),
             *coefficient_columns(facts, variables, facts.groups, matrix),
         ]
-        title, reading = _("Classification functions"), _classification_reading(facts)
+        title, reading = _("Classification functions"), classification_reading(facts)
         items.append(Grid("classification_functions", title, reading, series))
     return items

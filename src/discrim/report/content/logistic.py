@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from discrim.i18n import Message, _
+from discrim.report.content.equations import MOST_EQUATIONS, formulas, linear_equation
 from discrim.report.content.facts import Facts, is_significant
-from discrim.report.content.functions import equation, formulas
 from discrim.report.content.layout import columns, listing
 from discrim.report.content.separation import (
     leading_variables,
@@ -17,10 +17,9 @@ from discrim.report.content.separation import (
 )
 from discrim.report.content.vocabulary import COLUMNS, cite_chi2
 from discrim.report.document import Finding, Grid, Item, Series
-from discrim.report.text import MEASURE, RATIO, Number, Style
+from discrim.report.text import MEASURE, RATIO, Number
 
 _MOST_COEFFICIENT_TABLES = 4
-_MOST_EQUATIONS = 5
 
 
 def reference_group(facts: Facts) -> str:
@@ -70,7 +69,10 @@ def terms_finding(facts: Facts) -> Finding:
     lead, cautions, details = selection_result(facts), [], []
     table = facts.table("logistic_terms")
     if table and (names := leading_variables(facts, table, "chi2")):
-        message = _("Adding most, given the others (likelihood-ratio χ²): {names}.", names=names)
+        message = _(
+            "Given the others, these variables add most (likelihood-ratio χ²): {names}.",
+            names=names,
+        )
         lead.append(message)
         cautions, details = many_tests_caution(table), _leading_odds_ratio(facts)
     elif table and any(p is not None for p in table.cells("p")):
@@ -78,9 +80,10 @@ def terms_finding(facts: Facts) -> Finding:
     return Finding(_("Variables"), lead, cautions, details)
 
 
-def _odds_style(se: float | None) -> Style:
-    """Decimals enough that a narrow interval about 1 does not read 1.000 to 1.000."""
-    return replace(MEASURE, decimals=min(max(-math.floor(math.log10(se or 1.0)), 3), 12))
+def _odds(value: float | None, se: float | None) -> Number:
+    """Few decimals if it is large; enough that a narrow interval does not read 1.000 to 1.000."""
+    usual = 3 if value is None or value < 10 else 1
+    return replace(MEASURE, decimals=min(max(-math.floor(math.log10(se or 1.0)), usual), 12))(value)
 
 
 def _leading_odds_ratio(facts: Facts) -> list[Message]:
@@ -94,7 +97,7 @@ def _leading_odds_ratio(facts: Facts) -> list[Message]:
         "variable": facts.named(row["variable"]),
         "group": row["group"],
         "reference": reference_group(facts),
-        **{name: _odds_style(row["se"])(row[f"odds_{name}"]) for name in ("ratio", "low", "high")},
+        **{name: _odds(row[f"odds_{name}"], row["se"]) for name in ("ratio", "low", "high")},
     }
     if first := facts.first_levels.get(row["variable"]):
         message = _(
@@ -132,10 +135,12 @@ def fit_finding(facts: Facts) -> Finding:
 def logistic_equations(facts: Facts) -> list[Item]:
     table, reference = facts.results.tables["logistic_coefficients"], reference_group(facts)
     groups = modelled_groups(facts)
-    if len(groups) > _MOST_EQUATIONS:
+    if len(groups) > MOST_EQUATIONS:
         return []
     equations = [
-        equation(facts, f"ln(P({group}) / P({reference}))", table.where(group=group), "estimate")
+        linear_equation(
+            facts, f"ln(P({group}) / P({reference}))", table.where(group=group), "estimate"
+        )
         for group in groups
     ]
     reading = _("These are the log odds as fitted, for groups as common as they are in the data.")
@@ -183,11 +188,11 @@ def _coefficient_tables(facts: Facts) -> list[Item]:
 
     def grid(title: Message, stubs: str, **part: str) -> Grid:
         table = whole.where(**part) if part else whole
-        styles = list(map(_odds_style, table.cells("se")))
+        errors = table.cells("se")
         odds = columns(facts, table, "odds_ratio")
         odds += columns(facts, table, "odds_low odds_high", _("95% CI"))
         series = columns(facts, table, f"{stubs} estimate se z p")
-        series += [replace(part, values=list(map(Number, part.values, styles))) for part in odds]
+        series += [replace(part, values=list(map(_odds, part.values, errors))) for part in odds]
         return Grid(source, title, reading, series)
 
     groups = modelled_groups(facts)

@@ -105,7 +105,9 @@ def variables_finding(facts: Facts) -> Finding:
     if together and np.isnan(together.numbers("p")).all():
         together = None
     if together and (names := leading_variables(facts, together, "f_remove")):
-        lead.append(_("Adding most, given the others (F to remove): {names}.", names=names))
+        lead.append(
+            _("Given the others, these variables add most (F to remove): {names}.", names=names)
+        )
         cautions = many_tests_caution(together)
     elif together:
         lead.append(_("No single variable adds significantly to the others."))
@@ -114,7 +116,7 @@ def variables_finding(facts: Facts) -> Finding:
         and not (together and len(together) == 1)
         and (names := leading_variables(facts, alone, "f"))
     ):
-        message = _("Separating best on their own (F): {names}.", names=names)
+        message = _("On their own, these separate the groups best (F): {names}.", names=names)
         (details if together else lead).append(message)
         cautions = cautions if together else many_tests_caution(alone)
     return Finding(_("Variables"), lead, cautions, details)

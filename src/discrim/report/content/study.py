@@ -160,7 +160,7 @@ def _by_fraction(curves: Curves, metric: str, title: Message, group: str | None 
     style = PERCENT if group is not None else METRICS[metric][1]
     series = [
         Series(_("Fraction"), [FRACTION(fraction) for fraction in curves.fractions]),
-        Series(_("Cases"), [COUNT(size) for size in curves.sizes]),
+        Series("n", [COUNT(size) for size in curves.sizes]),
     ]
     mean, least, most = (curves.values(metric, name, group) for name in ("mean", "min", "max"))
     for index, rule in enumerate(curves.rules):
@@ -209,9 +209,9 @@ def _enough(facts: Facts) -> list[Item]:
     near, largest = _("Near its best from"), _("On the most data")
     series = [
         *columns(facts, table, "method priors metric"),
-        Series(_("Cases"), table["train_size"], COUNT, near),
+        Series("n", table["train_size"], COUNT, near),
         _in_own_units(table, "value", _("Mean"), near),
-        Series(_("Cases"), table["largest_size"], COUNT, largest),
+        Series("n", table["largest_size"], COUNT, largest),
         _in_own_units(table, "largest_value", _("Mean"), largest),
     ]
     reading = _("A curve has levelled off if it nears its best on half of the data or less.")
@@ -241,7 +241,7 @@ def _effects(facts: Facts) -> list[Item]:
         column(facts, table, "metric"),
         *_comparisons(facts, table),
         Series(_("Holm's p"), table["p_holm"], P_VALUE),
-        column(facts, table, "train_size", _("Cases")),
+        column(facts, table, "train_size", "n"),
     ]
     reading = _(
         "The first rule minus the other. The test is Nadeau and Bengio's, which allows for the "

@@ -6,6 +6,7 @@ from typing import Any
 from discrim.i18n import Message, _
 from discrim.report.document import Text
 from discrim.report.text import (
+    AUC,
     COEFFICIENT,
     COUNT,
     DF,
@@ -39,7 +40,7 @@ METRICS: dict[str, tuple[Text, Style]] = {
     "kappa": (_("Cohen's kappa"), RATIO),
     "prior_error": (_("Error rate weighted by the priors"), PERCENT),
     "expected_cost": (_("Expected cost"), MEASURE),
-    "auc": ("AUC", RATIO),
+    "auc": ("AUC", AUC),
     "log_loss": (_("Log loss"), MEASURE),
     "brier": (_("Brier score"), MEASURE),
 }
@@ -96,9 +97,9 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "fraction": (_("Fraction"), FRACTION),
     "function": (_("Function"), None),
     "group": (_("Group"), None),
-    "high": (_("Upper"), RATIO),
+    "high": (_("Upper"), AUC),
     "log_likelihood": (_("Log likelihood"), STATISTIC),
-    "low": (_("Lower"), RATIO),
+    "low": (_("Lower"), AUC),
     "m": (_("Box's M"), STATISTIC),
     "mcfadden": (_("McFadden's R²"), RATIO),
     "method": (_("Method"), None),

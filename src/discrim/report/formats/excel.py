@@ -63,6 +63,8 @@ class _Writer:
         sheet = self.book.add_worksheet(allowed[:_LONGEST_SHEET_NAME].strip("' "))
         sheet.hide_gridlines(2)
         sheet.set_paper(9)  # A4
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
         return sheet
 
     def _add_line(self, topic: Any, text: str) -> None:
@@ -80,8 +82,6 @@ class _Writer:
         sheet, overview = self._front, report.overview
         sheet.set_column(0, 0, _TOPIC_WIDTH)
         sheet.set_column(1, 1, _PROSE_WIDTH)
-        sheet.set_landscape()
-        sheet.fit_to_pages(1, 0)
         sheet.write_string(0, 0, show(overview.title, self.lang), self._format(bold=True, size=14))
         sheet.write_string(1, 0, show(overview.subtitle, self.lang))
         self._front_row = 3

@@ -1,53 +1,68 @@
 """Word's markup for a table in journal style. Cell by cell, python-docx is far too slow."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 from xml.sax.saxutils import escape
 
+import numpy as np
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
+from discrim.core.arrays import Floats
 from discrim.report.document import Grid, Series
-from discrim.report.text import Number, columns_taken, show, wrap
+from discrim.report.text import Number, columns_taken, show
 
 CELL_STYLE, NUMBER_STYLE = "TableText", "TableNumber"
-# In points: the page's text block, a digit of the table's font, and a cell's two margins.
-TEXT_WIDTH, _LETTER, _PADDING = 482, 4.7, 8
-_LONGEST_LABEL, _LONGEST_HEADING = 40, 14
+TEXT_WIDTH = 482  # points, as are all widths here
+_PADDING, _WIDEST_LABEL, _WIDEST_WORD = 8, 220, 110
 _MOST_ROWS_KEPT_TOGETHER = 25
 _TWIPS = 20
 
 
-def _width(column: Series, lang: str) -> float:
-    """Room for the longest cell, and for the heading once it is wrapped."""
-    cells = max(columns_taken(show(cell, lang)) for cell in column.cells())
-    heading = max(map(columns_taken, wrap(show(column.heading, lang), _LONGEST_HEADING)))
-    letters = max(cells if column.style else cells * 1.05, heading * 1.15)
-    return min(letters, _LONGEST_LABEL) * _LETTER + _PADDING
+def _points(text: str) -> float:
+    """About how wide the text is in the table's font."""
+    capitals = sum(letter.isupper() or letter == "%" for letter in text)
+    narrow = sum(map(text.count, " .,-()"))
+    return 4.7 * columns_taken(text) + 2.2 * capitals - 1.9 * narrow
 
 
-def panels(grid: Grid, lang: str) -> Iterator[tuple[Grid, list[float]]]:
+def _widths(grid: Grid, lang: str) -> tuple[Floats, Floats]:
+    """What each column needs if its text wraps at every word, and what it needs if none does."""
+    sharing = Counter(show(column.span, lang) for column in grid.columns)
+    least, most = [], []
+    for column in grid.columns:
+        cells = {show(cell, lang) for cell in column.cells()}
+        heading, span = show(column.heading, lang), show(column.span, lang)
+        words = [word for text in (heading, *cells) for word in text.split(" ")]
+        needed = max(*map(_points, words), max(map(_points, span.split(" "))) / sharing[span])
+        whole = max(map(_points, cells))
+        least.append(max(min(needed, _WIDEST_WORD), whole if column.style else whole / 4))
+        most.append(max(least[-1], min(max(whole, _points(heading)), _WIDEST_LABEL)))
+    return np.minimum(least, _WIDEST_WORD) + _PADDING, np.array(most) + _PADDING
+
+
+def panels(grid: Grid, lang: str) -> Iterator[tuple[Grid, Floats]]:
     """Split a grid that is wider than the page. Each part repeats the row labels."""
-    widths = [_width(column, lang) for column in grid.columns]
+    widths, unwrapped = _widths(grid, lang)
     stubs = list(range(grid.n_stubs))
-    # Labels can wrap, so they give way before the table is split.
-    room = max(TEXT_WIDTH - sum(widths[grid.n_stubs :]), TEXT_WIDTH / 4 * min(len(stubs), 2))
-    if (wanted := sum(widths[: grid.n_stubs])) > room:
-        widths[: grid.n_stubs] = [width * room / wanted for width in widths[: grid.n_stubs]]
     free = TEXT_WIDTH + 1 - sum(widths[: grid.n_stubs])
     runs = list(_runs(grid, widths, free))
     # Of the splits into the fewest parts, the most even.
     parts = min((_packed(runs, widths, free * share / 20) for share in range(10, 21)), key=len)
     for part in ([*stubs, *rest] for rest in parts):
-        taken = sum(widths[i] for i in part)
-        stretch = min(TEXT_WIDTH / taken, 1.6)
-        columns = [grid.columns[i] for i in part]
-        yield replace(grid, columns=columns), [widths[i] * stretch for i in part]
+        least, most = widths[part], unwrapped[part]
+        if most.sum() <= TEXT_WIDTH:
+            fitted = most * min(TEXT_WIDTH / most.sum(), 1.5)
+        else:
+            slack = most - least + 1
+            fitted = least + slack * (TEXT_WIDTH - least.sum()) / slack.sum()
+        yield replace(grid, columns=[grid.columns[index] for index in part]), fitted
 
 
-def _runs(grid: Grid, widths: Sequence[float], room: float) -> Iterator[list[int]]:
+def _runs(grid: Grid, widths: Floats, room: float) -> Iterator[list[int]]:
     """The columns after the labels. Those under one heading stay together, if they fit."""
     rest = range(grid.n_stubs, len(widths))
     for span, members in groupby(rest, lambda index: grid.columns[index].span):
@@ -58,7 +73,7 @@ def _runs(grid: Grid, widths: Sequence[float], room: float) -> Iterator[list[int
             yield from ([index] for index in run)
 
 
-def _packed(runs: Sequence[list[int]], widths: Sequence[float], room: float) -> list[list[int]]:
+def _packed(runs: Sequence[list[int]], widths: Floats, room: float) -> list[list[int]]:
     parts: list[list[int]] = [[]]
     for run in runs:
         if parts[-1] and sum(widths[index] for index in [*parts[-1], *run]) > room:
@@ -106,7 +121,7 @@ def _style(column: Series) -> str:
     return NUMBER_STYLE if column.style else CELL_STYLE
 
 
-def table_element(grid: Grid, widths: Sequence[float], lang: str) -> Any:
+def table_element(grid: Grid, widths: Floats, lang: str) -> Any:
     twips = [round(width * _TWIPS) for width in widths]
     sizes = [f'<w:tcW w:w="{width}" w:type="dxa"/>' for width in twips]
     together = "<w:keepNext/>" if grid.n_rows <= _MOST_ROWS_KEPT_TOGETHER else ""

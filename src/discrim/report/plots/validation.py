@@ -8,10 +8,10 @@ from discrim.i18n import Message, _
 from discrim.report.content.captions import MOST_GROUPS, MOST_HISTOGRAMS, MOST_PANELS
 from discrim.report.content.facts import Facts, recalls
 from discrim.report.plots.pen import COLOURS, INK, MUTED, WIDTH, Pen
-from discrim.report.text import COUNT, PERCENT, RATIO, Style, columns_taken
+from discrim.report.text import AUC, COUNT, PERCENT, Style, columns_taken
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#9cc8e4", "#08477a"])
-_WHOLE_PERCENT = Style(0)
+_WHOLE_PERCENT = Style(0, percent=True)
 
 
 def confusion(pen: Pen, facts: Facts) -> None:
@@ -39,11 +39,11 @@ def confusion(pen: Pen, facts: Facts) -> None:
     axes.tick_params(length=0, labelsize=9 if len(groups) <= MOST_HISTOGRAMS else 7.5)
     for row, column in np.argwhere(counts > 0) if len(groups) <= MOST_HISTOGRAMS else []:
         share = shares[row, column]
-        label = pen.text(_WHOLE_PERCENT(100 * share))
+        label = pen.text(_WHOLE_PERCENT(share))
         if few:
             label = f"{pen.text(PERCENT(share))}\n{pen.text(COUNT(counts[row, column]))}"
         ink = "white" if share > 0.68 else INK
-        axes.text(column, row, label, ha="center", va="center", color=ink, size=8.5)
+        axes.text(column, row, label, ha="center", va="center", color=ink, size=8.5 if few else 7.5)
     scale = pen.figure.colorbar(mesh, aspect=25, label=pen.text(_("Share of the group")))
     pen.percent_axis(scale.ax.yaxis)
 
@@ -71,7 +71,7 @@ def roc(pen: Pen, facts: Facts) -> None:
     )
     specificity, sensitivity = recalls(facts.confusion)
     (point,) = axes.plot(1 - specificity, sensitivity, "o", color=COLOURS[1], mec="white", ms=8)
-    labels = [f"AUC = {pen.text(RATIO(facts.performance['auc']))}", pen.text(_("Rule in force"))]
+    labels = [f"AUC = {pen.text(AUC(facts.performance['auc']))}", pen.text(_("Rule in force"))]
     axes.legend([curve, point], labels, loc="lower right")
 
 
