@@ -17,8 +17,9 @@ _FIRST_STEPS, _FURTHER_STEPS, _EXACT_STEPS = 12, 40, 100
 _GROUPS_TRIED_APART = 8
 # The error in a value is the square of that in the coefficients.
 VALUE_TOLERANCE = 1e-5
-_SAMPLE_TOLERANCE, _ROUGH_TOLERANCE = 1e-3, 0.1
-_PRIOR_SD = 2.0
+_FINE_TOLERANCE, _ROUGH_TOLERANCE = 1e-3, 0.1
+# In log odds per spread of a variable.
+_PRIOR_SD, _OTHER_PRIOR_SDS = 2.0, (0.0, 0.5, 10.0)
 _LARGEST_GUESSED_EFFECT = 8.0
 _FAINT_RIDGE, _FAINT_RIDGE_PER_CASE = 1e-7, 1e-13
 # Local maxima of Firth's objective that differ by less than this are the same one.
@@ -30,7 +31,7 @@ def maximum_likelihood(problem: Problem, guess: Floats, near: bool, tolerance: f
     guess = guess if near else _tamed(problem, guess)
     if not near and (sample := problem.rows.sample) is not None:
         on_sample = replace(problem, rows=sample.rows)
-        guess = _shrunk_fit(on_sample, guess, _SAMPLE_TOLERANCE, sample.tilt)
+        guess = _shrunk_fit(on_sample, guess, _PRIOR_SD, _FINE_TOLERANCE, sample.tilt)
     return _concave_maximum(Objective(problem), guess, tolerance, watch=True)
 
 
@@ -75,9 +76,10 @@ def _one_group_apart(problem: Problem, beta: Floats) -> Floats:
     frame = replace(problem.frame, groups=np.arange(2))
     for group in losses.argsort()[:_GROUPS_TRIED_APART].tolist():
         rows = HeldRows.of(replace(block, y=(tile.y == group).astype(np.intp)), frame, 1)
-        inside, arrays = problem.counts[0, group], (problem.free, problem.spread, problem.reach)
+        inside, first = problem.counts[0, group], np.s_[:, :width]
         counts = np.array([[problem.counts.sum() - inside, inside]])
-        pair = Problem(frame, rows, counts, *(array[:, :width] for array in arrays))
+        scales = problem.spread[first], problem.reach[first]
+        pair = Problem(frame, rows, counts, problem.free[first], *scales)
         fit = maximize(
             Objective(pair), pair.null_coefficients(), VALUE_TOLERANCE, True, _EXACT_STEPS
         )
@@ -97,29 +99,31 @@ def _tamed(problem: Problem, guess: Floats) -> Floats:
 
 
 def _shrunk_fit(
-    problem: Problem, guess: Floats, tolerance: float, tilt: Floats | None = None
+    problem: Problem, guess: Floats, prior_sd: float, tolerance: float, tilt: Floats | None = None
 ) -> Floats:
-    """A rough fit under a weak normal prior, which has one maximum whatever the data."""
-    ridge = np.square(problem.spread / _PRIOR_SD)
+    """A rough fit under a normal prior, which has one maximum whatever the data."""
+    ridge = np.square(problem.spread / prior_sd)
     ridge[:, :: problem.width] = 0.0
-    fit = _concave_maximum(
-        Objective(problem, ridge=ridge, tilt=tilt), guess, tolerance, watch=False
-    )
+    fit = _concave_maximum(Objective(problem, ridge=ridge, tilt=tilt), guess, tolerance, False)
     return np.where(fit.converged[:, None], fit.beta, problem.null_coefficients())
 
 
 def firth_estimate(problem: Problem, tolerance: float) -> Maximum:
     """The objective can have several maxima, so nothing here depends on a guess or on row order.
 
-    A few far-out values add a second maximum near zero, where they hold all the information.
-    The search starts from a shrunk fit, which ignores that, and with such values from zero too.
+    A few far-out values add maxima near zero, where they hold all the information. With such
+    values, the search starts from fits that are shrunk by various amounts, and the highest wins.
     """
     spread, far_out = _bulk(problem)
     problem = replace(problem, spread=spread)
     null, objective = problem.null_coefficients(), Objective(problem, firth=True)
-    best = maximize(objective, _shrunk_fit(problem, null, _ROUGH_TOLERANCE), tolerance)
-    if len(again := np.flatnonzero(far_out | ~best.converged)):
-        other = maximize(objective[again], null[again], tolerance)
+    best = maximize(objective, _shrunk_fit(problem, null, _PRIOR_SD, _ROUGH_TOLERANCE), tolerance)
+    again = np.flatnonzero(far_out | ~best.converged)
+    for prior_sd in _OTHER_PRIOR_SDS if len(again) else ():
+        start = null[again]
+        if prior_sd:
+            start = _shrunk_fit(problem[again], start, prior_sd, _FINE_TOLERANCE)
+        other = maximize(objective[again], start, tolerance)
         better = other.value > best.value[again] + _SAME_VALUE
         best[again[better]] = other[better]
     return best

@@ -19,7 +19,7 @@ from discrim.core.logistic.objective import Objective, Point
 
 MOST_STEPS = 300
 _MOST_RETREATS = 25
-_REMEMBERED_STEPS = 10
+_REMEMBERED_STEPS = 20
 # In log odds per spread of a variable.
 _LONGEST_STEP = 4.0
 # A rough search keeps its information until the coefficients have drifted this far.
@@ -83,7 +83,7 @@ class _Memory:
         )
         return _Memory(steps, changes)
 
-    def step(self, root: Floats, gradient: Floats) -> Floats:
+    def step(self, root: Floats, gradient: Floats, rescale: bool) -> Floats:
         """The two loops of L-BFGS, as products with one triangular inverse."""
         if not self.steps.shape[1]:
             return np.asarray(np.matvec(root, np.vecmat(gradient, root)))
@@ -93,6 +93,9 @@ class _Memory:
         inverse = np.linalg.inv(products)
         first = np.matvec(inverse, np.matvec(self.steps, gradient))
         step = np.matvec(root, np.vecmat(gradient - np.vecmat(first, self.changes), root))
+        if rescale:  # to agree with the curvature along the latest step
+            predicted = np.square(np.vecmat(self.changes[:, -1], root)).sum(axis=1)
+            step *= (diagonal[:, -1] / np.where(predicted > 0, predicted, 1.0))[:, None]
         second = np.vecmat(diagonal * first - np.matvec(self.changes, step), inverse)
         return np.asarray(step + np.vecmat(second, self.steps))
 
@@ -117,7 +120,7 @@ class _Climb:
 
     def aim(self) -> None:
         reach = self.objective.problem.reach
-        self.step = self.memory.step(self.root, self.gradient)
+        self.step = self.memory.step(self.root, self.gradient, rescale=self.objective.firth)
         size = (np.abs(self.step) * reach / (1 + np.abs(self.beta) * reach)).max(axis=1)
         self.size, self.rate = size, size / np.maximum(self.size, 1e-300)
 
