@@ -159,6 +159,12 @@ def test_the_study_splits_the_gap_between_priors_and_method(study):
     assert "'bad' (25.4% of cases)" in said(study.results, "Smallest group")
 
 
+def test_the_study_speaks_of_each_rules_sample_size_once(make_groups):
+    options = {"priors": ["proportional"], "costs": {("a", "b"): 3}, "fractions": [0.5, 1]}
+    study = discrim.compare(make_groups(), "g", methods=["linear"], repeats=3, **options)
+    assert said(study.results, "Sample size").count("For Linear") == 1
+
+
 def test_failed_fits_and_an_optimistic_design_are_stated(make_groups):
     data = make_groups(variables=list("uvwxyz"), size=20)
     options = {"fractions": [0.2, 1], "repeats": 3, "design": "resubstitution"}

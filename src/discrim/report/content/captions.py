@@ -61,6 +61,8 @@ def _score_charts(facts: Facts) -> list[Chart]:
                 "predicted group changes at a dashed line."
             )
         notes = (*groups_cut(facts, MOST_HISTOGRAMS), *_sampled(facts, float("inf")))
+        if has_cutoff(facts) and facts.table("fisher_coefficients"):
+            notes += (_("The score is Fisher's y on another scale, so its cut-off differs too."),)
         return [Chart("canonical", _("Canonical scores"), reading, notes)]
     notes = (*groups_cut(facts, MOST_GROUPS), *_sampled(facts))
     reading = _(

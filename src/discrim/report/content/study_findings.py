@@ -73,7 +73,8 @@ def _best(row: Row) -> Message:
 def methods_finding(facts: Facts) -> Finding:
     rows = [row for row in _rows(facts, "method_effects") if row["difference"] is not None]
     if not rows:
-        return Finding(_("Methods"), [])
+        none = _("No two methods were fitted reliably under like priors, so none are compared.")
+        return Finding(_("Methods"), [none] if len(facts.settings["methods"]) > 1 else [])
     rows.sort(key=lambda row: -abs(row["difference"]))
     if clear := [row for row in rows if row["verdict"] in ("better", "worse")]:
         lead = [_("Under like priors, the methods differ by more than chance."), _lead_of(clear[0])]
@@ -193,10 +194,8 @@ def smallest_group_finding(facts: Facts) -> Finding:
 
 def enough_data_finding(facts: Facts) -> Finding:
     """For the rules that did best, since those are the ones that somebody would train."""
-    rows = [
-        facts.row("enough_data", method=best["method"], priors=best["priors"])
-        for best in _rows(facts, "best_rules")
-    ]
+    rules = dict.fromkeys(Rule(row["method"], row["priors"]) for row in _rows(facts, "best_rules"))
+    rows = [facts.row("enough_data", **rule._asdict()) for rule in rules]
     sentences = [_enough(row) for row in rows if row]
     return Finding(_("Sample size"), sentences[:1], details=sentences[1:])
 

@@ -11,7 +11,7 @@ from discrim.i18n import Message, _
 from discrim.report.content import document
 from discrim.report.document import Code, Document, Formulas, Grid, Series, paragraph
 from discrim.report.results import Results
-from discrim.report.text import FLAG, UNDEFINED, Number, columns_taken, show, wrap
+from discrim.report.text import FLAG, Number, columns_taken, show, wrap
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_AUXILIARY_CELLS = 50_000, 2100, 250_000, 65_000
 _LONGEST_SHEET_NAME = 31  # Excel's limit
@@ -34,11 +34,13 @@ def render(results: Results, lang: str) -> bytes:
     return content.getvalue()
 
 
-def _number_format(number: Number) -> str:
+def _number_format(number: Number, lang: str) -> str:
     decimals = number.style.decimals_for(number.value)
-    if decimals is None or (number.style.bounded and 0 < number.value < 0.001):
-        return "0.00E+00"
+    if decimals is None:
+        return "0.000E+00"
     digits = "0." + "0" * decimals if decimals else "0"
+    if number.style.bounded:
+        return f'[<{10.0**-decimals}]"{number.style.text(0, lang)}";{digits}'
     return digits + "%" * number.style.percent + f'"{FLAG}"' * number.flagged
 
 
@@ -151,10 +153,10 @@ class _Writer:
 
     def _write(self, sheet: Any, row: int, column: int, cell: Any) -> None:
         if isinstance(cell, Number) and math.isfinite(cell.value):
-            look = self._format(num_format=_number_format(cell), bold=cell.marked)
+            look = self._format(num_format=_number_format(cell, self.lang), bold=cell.marked)
             sheet.write_number(row, column, cell.value, look)
         elif isinstance(cell, Number):
-            sheet.write_string(row, column, UNDEFINED, self._format(align="right"))
+            sheet.write_string(row, column, cell.text(self.lang), self._format(align="right"))
         elif isinstance(cell, int):
             sheet.write_number(row, column, cell, self._format(align="left"))
         else:

@@ -1,10 +1,11 @@
 """Figures with a row per variable: structure, odds ratios and the path of the selection."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from discrim.core.arrays import Floats, Ints
 from discrim.i18n import _, format_number
@@ -98,7 +99,9 @@ def _forest(pen: Pen, axes: Axes, ratio: Floats, low: Floats, high: Floats, pane
     elif right / left < 1000 ** (1 / panels):
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
-        axes.xaxis.set_major_locator(LogLocator(numticks=6 // panels + 1))
+        # Whole powers of ten, counted from 1 so that it is always marked.
+        step = math.ceil(math.log10(right / left) * panels / 7)
+        axes.xaxis.set_major_locator(FixedLocator([10.0 ** (step * k) for k in range(-7, 8)]))
     axes.xaxis.set_minor_locator(NullLocator())
     lang = pen.lang
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _place: format_number(x, "g", lang)))
