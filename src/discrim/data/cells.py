@@ -36,7 +36,8 @@ def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Duration or not is_flat(cells.dtype):
         texts = [None if cell is None else str(cell) for cell in cells.to_list()]
         return pl.Series(cells.name, texts, dtype=pl.String)
-    return cells.cast(pl.String)
+    texts = cells.cast(pl.String)
+    return texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts
 
 
 def is_flat(dtype: pl.DataType) -> bool:
@@ -100,7 +101,7 @@ def spelled_numbers(texts: pl.Series, notation: Notation) -> pl.Series:
     size = pl.when(text.str.contains("%", literal=True)).then(percent)
     sign = pl.when(text.str.contains(r"^[^0-9]*[\-−–(]|-$")).then(-1.0).otherwise(1.0)
     number = pl.when(valid).then(sign * size.otherwise(digits.cast(pl.Float64, strict=False)))
-    return pl.select(number.when(infinite).then(np.inf)).to_series()
+    return pl.select(number.when(infinite).then(sign * np.inf)).to_series()
 
 
 def plain_numbers(texts: pl.Series, notation: Notation) -> pl.Series:

@@ -122,29 +122,17 @@ def bind(column: Column, name: str, notation: Notation) -> Field:
     if lookup.keys() in [set(pair) for pair in zip(*_TRUTH_VALUES, strict=True)]:
         for spellings in _TRUTH_VALUES:
             lookup |= dict.fromkeys(spellings, next(lookup[s] for s in spellings if s in lookup))
-    return Field(name, notation, True, _by_code(column, lookup, notation.labels))
+    return Field(name, notation, True, _by_code(lookup, notation.labels))
 
 
-def _by_code(column: Column, lookup: dict[str, int], labels: Mapping[str, str]) -> dict[str, int]:
+def _by_code(lookup: dict[str, int], labels: Mapping[str, str]) -> dict[str, int]:
     """A file's labels decide where they are known, since files may code them differently."""
-    known = {
-        code: lookup[key]
-        for code, label in labels.items()
-        if (key := value_key(label)) in lookup and not key.lstrip("-").isdigit()
-    }
-    if not known:
-        unmerged = all(level in cells for level, cells in column.values.items())
-        names = {value_key(level) for level in column.levels or ()}
-        by_label = {code: value_key(label) for code, label in labels.items()}
-        if unmerged and labels and names <= set(by_label.values()):
-            return {code: lookup[key] for code, key in by_label.items() if key in lookup}
+    keys = {code: value_key(label) for code, label in labels.items()}
+    known = {code: lookup[key] for code, key in keys.items() if key in lookup}
+    trained_on_codes = lookup.keys() <= keys.keys() and not lookup.keys() <= set(keys.values())
+    if trained_on_codes or not known:
         return lookup
-    taken = set(known.values())
-    return {
-        key: position
-        for key, position in lookup.items()
-        if key not in labels or position not in taken
-    } | known
+    return {key: position for key, position in lookup.items() if key not in labels} | known
 
 
 def bind_all(table: Table, columns: Sequence[Column], missing: Sequence[str]) -> list[Field]:

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
 from discrim.data.names import as_number, value_key
@@ -42,28 +42,20 @@ def find_levels(counts: Mapping[str, float], notation: Notation) -> list[Level]:
         spellings = tuple(sorted(seen, key=lambda text: (-seen[text], text)))
         name = notation.labels.get(key, spellings[0])
         levels.append(Level(key, name, round(sum(seen.values())), spellings))
-    return sorted(_with_distinct_names(levels), key=_order)
+    return sorted(levels, key=_order)
 
 
-def _with_distinct_names(levels: Sequence[Level]) -> list[Level]:
-    """Two codes may carry one label, and stay two levels."""
-    sharing: dict[str, int] = defaultdict(int)
-    for level in levels:
-        sharing[value_key(level.name)] += 1
-    return [
-        level
-        if sharing[value_key(level.name)] == 1
-        else replace(level, name=f"{level.name} ({level.spellings[0]})")
-        for level in levels
-    ]
+def _with_code(label: str, code: str, label_keys: Container[str]) -> tuple[str, ...]:
+    """The cells that stand for a labelled value. A code that could pass for a label does not."""
+    confusable = as_number(label) is not None or value_key(code) in label_keys
+    return (label,) if confusable else (label, code)
 
 
 def categorical_column(name: str, levels: Sequence[Level], missing: tuple[str, ...]) -> Column:
-    names = {value_key(level.name) for level in levels}
-    values = {
-        level.name: (level.name, level.spellings[0]) for level in levels if level.key not in names
-    }
-    return Column(name, tuple(level.name for level in levels), values, missing=missing)
+    keys = {value_key(level.name) for level in levels}
+    cells = {level.name: _with_code(level.name, level.spellings[0], keys) for level in levels}
+    values = {level: found for level, found in cells.items() if len(found) > 1}
+    return Column(name, tuple(cells), values, missing=missing)
 
 
 def merged_groups(name: str, groups: Mapping[str, Sequence[str]], notation: Notation) -> Column:
@@ -75,7 +67,7 @@ def merged_groups(name: str, groups: Mapping[str, Sequence[str]], notation: Nota
         cells: dict[str, None] = {}
         for member in members:
             key = value_key(member)
-            code = key if key in notation.labels else codes.get(key, key)
+            code = codes.get(key, key)
             if owners.setdefault(code, group) != group:
                 message = _(
                     "The value '{value}' is in two groups, '{first}' and '{second}'. "
@@ -86,12 +78,7 @@ def merged_groups(name: str, groups: Mapping[str, Sequence[str]], notation: Nota
                 )
                 raise OptionError(message, "groups")
             label = notation.labels.get(code)
-            if label is None:
-                cells[member] = None
-            elif as_number(label) is None:
-                cells |= dict.fromkeys([label, code])
-            else:
-                cells[code] = None
+            cells |= dict.fromkeys([member] if label is None else _with_code(label, code, codes))
         values[group] = tuple(cells)
     merged = {group: cells for group, cells in values.items() if cells != (group,)}
     return Column(name, tuple(values), merged)

@@ -52,7 +52,8 @@ def _set_apart(rows: Sequence[Row], body: Body) -> bool:
     for row in reversed(rows[:-1]):
         if not fill(row):
             return True
-        if body.is_full(row) and body.is_data(row):
+        statistic = _STATISTIC.fullmatch(_word(next(filter(None, row))))
+        if body.is_full(row) and body.is_data(row) and not statistic:
             return False
     return False
 

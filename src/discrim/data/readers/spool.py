@@ -36,18 +36,15 @@ class Spool:
 
     def put(self, key: int, frame: pl.DataFrame) -> None:
         """With too little room, the chunk is simply parsed again when it is needed."""
-        with suppress(OSError):
+        with suppress(OSError, pl.exceptions.ComputeError), self.lock:
             if shutil.disk_usage(tempfile.gettempdir()).free < _SPARE_BYTES:
                 return
-            packed = io.BytesIO()
-            frame.write_ipc(packed)
-            with self.lock:
-                if self.file is None:
-                    self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-                    weakref.finalize(self, self.file.close)
-                start = self.file.seek(0, io.SEEK_END)
-                if self.file.write(packed.getbuffer()) == packed.tell():
-                    self.places[key] = start, packed.tell()
+            if self.file is None:
+                self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+                weakref.finalize(self, self.file.close)
+            start = self.file.seek(0, io.SEEK_END)
+            frame.write_ipc(self.file)
+            self.places[key] = start, self.file.seek(0, io.SEEK_END) - start
 
 
 @dataclass(frozen=True)

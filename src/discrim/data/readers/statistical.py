@@ -1,6 +1,7 @@
 """SPSS, Stata and SAS files, with their labels and missing codes."""
 
 import io
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -102,15 +103,22 @@ def _labelled(
     if cells.dtype.is_numeric():
         for bounds in missing_ranges:
             missing |= set(present.filter(present.is_between(bounds["lo"], bounds["hi"])))
-    labels = {
-        value_key(label(code)): tidy(text) for code, text in value_labels.items() if tidy(text)
-    }
-    values = set(present) - missing
-    if measure == "unknown":
-        nominal = len(values) <= len(labels) and all(value_key(label(v)) in labels for v in values)
-    else:
-        nominal = measure == "nominal"
+    valid = set(present) - missing if value_labels else set()
+    values = {value_key(label(value)) for value in valid if value != ""}
+    labels = _distinct_labels(value_labels, values)
+    nominal = values <= labels.keys() if measure == "unknown" else measure == "nominal"
     # Labels for the missing codes alone do not make categories of an income.
     valid_labels = set(value_labels) - missing
     nominal = bool(valid_labels) and (nominal or cells.dtype == pl.String)
     return replace(notation.with_missing(map(label, missing)), labels=labels, nominal=nominal)
+
+
+def _distinct_labels(value_labels: Mapping[Any, str], values: set[str]) -> dict[str, str]:
+    """By the key of their code. Two codes with one label stay two levels: other (2), other (3)."""
+    labels = {value_key(label(code)): tidy(text) for code, text in value_labels.items()}
+    labels = {code: text for code, text in labels.items() if text}
+    uses = Counter([*map(value_key, labels.values()), *(values - labels.keys())])
+    return {
+        code: text if uses[value_key(text)] == 1 else f"{text} ({code})"
+        for code, text in labels.items()
+    }

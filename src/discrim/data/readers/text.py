@@ -195,7 +195,9 @@ def _open(text: PlainText, span: range, form: Format, layout: Layout, opening: O
         parts = [_Parsed(first, pieces[0])]
     elif not opening.cluster:
         spool = opening.spool or Spool()
-        parts = [Spooled(piece, spool, next(spool.keys)) for piece in pieces]
+        keys = [next(spool.keys) for _piece in pieces]
+        spool.put(keys[0], first)
+        parts = [Spooled(piece, spool, key) for piece, key in zip(pieces, keys, strict=True)]
     notations = _notations(first, form, opening.reading.decimal)
     if holds_row_names(layout.header, columns):
         notations[columns[0]] = replace(notations.get(columns[0], form.notation), row_names=True)

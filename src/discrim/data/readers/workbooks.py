@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from discrim.data import limits
-from discrim.data.cells import narrowed
+from discrim.data.cells import as_text, narrowed
 from discrim.data.names import fold
 from discrim.data.notation import Notation, frame_notations
 from discrim.data.readers.decoding import not_a_table
@@ -253,7 +253,6 @@ def _typed(
     for name, values in exact.items():
         notation = notations.get(name, default)
         notations[name] = replace(notation, doubtful=notation.doubtful.replace(".", ""))
-        digits = values.cast(pl.String).str.strip_suffix(".0")
-        written = digits.str.replace(".", notation.decimal, literal=True)
+        written = as_text(values).str.replace(".", notation.decimal, literal=True)
         columns[name] = columns[name].fill_null(written)
     return pl.DataFrame(columns), default, notations
