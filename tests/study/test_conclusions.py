@@ -61,7 +61,8 @@ def test_the_smallest_group(study):
 def test_a_flat_curve_has_levelled_off(study):
     row = study.tables["enough_data"].row(0, named=True)
     curve = study.tables["study"].filter(method="linear", priors="proportional", metric="accuracy")
-    close = curve.filter(pl.col("mean") >= pl.col("mean").max() - 0.005)
+    far = curve.filter(pl.col("mean") < pl.col("mean").max() - 0.005)
+    close = curve.filter(pl.col("train_size") > far["train_size"].max())
     assert row["levelled"]
     assert row["train_size"] == close["train_size"].min() < 1000
 

@@ -1,5 +1,7 @@
 """The batch engine against one fit at a time through the public estimators."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -137,19 +139,34 @@ def test_wide_data_with_shrinkage(spy, generated):
     assert tally == (8, 8)  # logistic takes no shrinkage, and fails
 
 
+def at_means_if_unseen(x, test, span):
+    seen, test = {tuple(row) for row in x[:, span]}, test.copy()
+    test[[tuple(row) not in seen for row in test[:, span]], span] = x[:, span].mean(axis=0)
+    return test
+
+
 def test_a_level_absent_from_training_takes_the_training_means(spy, generated):
     levels = ["a"] * 4 + ["b", "c"] * 86 + ["d"] * 4
     data = generated().with_columns(kind=pl.Series(levels))
     study, experiment = spy(data, fractions=[0.15, 0.3, 1], repeats=4)
 
-    def neutralize(x, test):
-        seen = {tuple(row) for row in x[:, 4:]}
-        test = test.copy()
-        test[[tuple(row) not in seen for row in test[:, 4:]], 4:] = x[:, 4:].mean(axis=0)
-        return test
-
+    neutralize = partial(at_means_if_unseen, span=slice(4, None))
     assert check_against_refits(experiment, estimator_for, neutralize, range(4)) == (48, 0)
     assert "absent_level" in study.tables["notes"]["code"]
+
+
+def test_separated_and_singular_samples_of_german_credit(spy, shared):
+    data = pl.read_csv(shared / "data/german_credit.csv").rename({"risk": "group"})
+    study, experiment = spy(data, fractions=[0.05, 0.1, 0.2, 0.5, 1], repeats=2)
+
+    def neutralize(x, test):
+        for term in experiment.terms:
+            if term.categorical:
+                test = at_means_if_unseen(x, test, term.span)
+        return test
+
+    assert check_against_refits(experiment, estimator_for, neutralize) == (32, 8)
+    assert study.tables["study"]["firth_fits"].max() == 2
 
 
 def test_a_fixed_test_set(spy, generated):

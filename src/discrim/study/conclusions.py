@@ -165,8 +165,8 @@ def _enough_data(curves: Curves) -> Rows:
             continue
         means = _means(curves, metric)[index]
         merits = _sign(metric) * means[points]
-        good = merits >= merits.max() - margin
-        enough, last = points[good.argmax()], points[-1]
+        stays_near = np.minimum.accumulate(merits[::-1])[::-1] >= merits.max() - margin
+        enough, last = points[stays_near.argmax() if stays_near.any() else -1], points[-1]
         fraction, size = _place(curves, enough)
         largest = int(curves.sizes[last])
         levelled = bool(curves.fractions[last] >= 2 * fraction)

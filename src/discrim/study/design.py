@@ -59,7 +59,7 @@ class Design:
     def values_drawn(self) -> int:
         """At most how many numbers a repeat copies."""
         tested = len(self.test_places) or len(self.tested.y)
-        return (len(self.train_places) + tested) * self.population.x.shape[1]
+        return (len(self.train_places) + tested) * int(self.population.x.shape[1])
 
     def draw(self, repeat: int) -> Draw:
         random = np.random.default_rng([self.resampling.seed, repeat])
