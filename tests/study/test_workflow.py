@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -15,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import discrim
 from discrim import progress
+from discrim.study import population, running
 from discrim.study.experiment import Experiment
 
 SMALL = {"fractions": [0.2, 1], "repeats": 4}
@@ -67,8 +69,12 @@ def test_weights_equal_repeated_rows(generated, design):
         assert_frame_equal(weighted.tables[name], plain.tables[name], check_exact=True)
 
 
-def test_one_thread_and_two_give_identical_results(generated):
-    data, results = generated((1500, 900, 600), p=12), []
+@pytest.mark.parametrize("large", [False, True])
+def test_one_thread_and_two_give_identical_results(generated, monkeypatch, large):
+    if large:
+        monkeypatch.setattr(running, "_MOST_VALUES_IN_FLIGHT", 1)
+        monkeypatch.setattr(population, "_MOST_VALUES_COPIED", 1)
+    data, results = generated((15_000, 9000, 6000) if large else (1500, 900, 600), p=12), []
     for threads in (1, 2):
         with threadpool_limits(threads):
             results.append(discrim.compare(data, "group", methods=EVERY_METHOD, **SMALL).to_dict())
@@ -159,6 +165,21 @@ def test_classifiers_names_warnings_and_infinite_losses(generated):
     assert "max_depth=9" in notes.filter(code="infinite_log_loss")["text"].item()
 
 
+def test_probabilities_that_are_not_numbers_are_failed_fits(generated):
+    """With one case in each group, naive Bayes divides by a variance of zero."""
+    data = generated().with_columns(pl.selectors.float().round())
+    naive = GaussianNB(var_smoothing=0)
+    study = discrim.compare(data, "group", methods=naive, fractions=[0.01, 1], repeats=3)
+    assert study.tables["failures"].select("train_size", "failed").rows() == [(2, 3)]
+
+
+def test_a_dask_frame_gives_the_study_of_its_rows(generated):
+    dask = pytest.importorskip("dask.dataframe")
+    parts = dask.from_pandas(generated().to_pandas(), npartitions=3)
+    whole = discrim.compare(generated(), "group", **SMALL)
+    assert_frame_equal(discrim.compare(parts, "group", **SMALL).repeats, whole.repeats)
+
+
 def test_pandas_in_pandas_out(generated):
     data = generated().to_pandas()
     before = data.copy()
@@ -202,7 +223,7 @@ def test_an_interruption_stops_the_running_repeats(generated, monkeypatch):
     monkeypatch.setattr(Experiment, "run", slow_after_the_first)
     threads = threading.active_count()
     with threadpool_limits(2), progress.listening(interrupt), pytest.raises(KeyboardInterrupt):
-        discrim.compare(generated(), "group")
+        discrim.compare(generated((2000, 1000)), "group")
     assert outlasted == [0]
     assert len(started) <= 3
     assert threading.active_count() <= threads

@@ -12,13 +12,15 @@ from discrim.i18n import _
 
 _MOST_CASES = 20_000_000
 _MOST_VALUES = 400_000_000
+# Rows are gathered faster from a row-major copy. A larger table stays column-major, as it came.
+_MOST_VALUES_COPIED = 10_000_000
 
 
 @dataclass(frozen=True)
 class Population:
     """A row of weight w is w cases in succession, so weights give the study of repeated rows."""
 
-    x: Floats  # (rows, p), column-major, as tables are, so that a large one is not copied
+    x: Floats  # (rows, p), in either memory order
     rows: Ints  # (n,): each case's row of x
     y: Ints  # (n,)
     counts: Ints  # (g,)
@@ -36,7 +38,8 @@ class Population:
         rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
         y = np.concatenate([block.y for block in blocks]).astype(np.intp)[rows]
         columns = [block.x.T for block in blocks]
-        x = np.asfortranarray((np.hstack(columns) if len(blocks) > 1 else columns[0]).T)
+        x = (np.hstack(columns) if len(blocks) > 1 else columns[0]).T
+        x = np.asarray(x, order="C" if x.size <= _MOST_VALUES_COPIED else "F")
         return cls(x, rows, y, np.bincount(y, minlength=cases.n_groups))
 
     @property
@@ -44,7 +47,8 @@ class Population:
         return self.counts / len(self.y)
 
     def values(self, cases: Ints) -> Floats:
-        return self.x.T.take(self.rows.take(cases), axis=1).T
+        x, rows = self.x, self.rows.take(cases)
+        return x.take(rows, axis=0) if x.flags.c_contiguous else x.T.take(rows, axis=1).T
 
     def by_group(self, cases: Ints) -> Ints:
         """These cases, a group after another and otherwise in the same order."""

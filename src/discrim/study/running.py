@@ -25,6 +25,8 @@ METRICS = (*COUNTED, *OF_PROBABILITIES)
 _MOST_VALUES_KEPT = 100_000_000
 # Each running repeat holds a shuffled copy of the cases. Together they hold this many numbers.
 _MOST_VALUES_IN_FLIGHT = 50_000_000
+# Smaller repeats are mostly Python, and threads would only queue for the interpreter.
+_FEWEST_VALUES_FOR_THREADS = 10_000
 _LARGEST_REUSED_BYTES = 24_000_000
 
 
@@ -75,7 +77,8 @@ def run_repeats(experiment: Experiment, cluster: Cluster | None) -> Record:
 
 def _records(experiment: Experiment, cluster: Cluster | None) -> Generator[Record, None, None]:
     repeats = range(experiment.design.resampling.repeats)
-    at_once = _MOST_VALUES_IN_FLIGHT // experiment.design.values_drawn
+    values = experiment.design.values_drawn
+    at_once = _MOST_VALUES_IN_FLIGHT // values
     stop, room = threading.Event(), threading.Semaphore(at_once)
 
     def checkpoint() -> None:
@@ -89,9 +92,8 @@ def _records(experiment: Experiment, cluster: Cluster | None) -> Generator[Recor
 
     if cluster is not None:
         yield from cluster.map(measure, repeats, experiment)
-    elif at_once < 2 or experiment.has_outside_classifiers:
-        # A large repeat uses the cores itself. Some outside classifiers keep their random state
-        # in a global, which threads would share.
+    elif at_once < 2 or values < _FEWEST_VALUES_FOR_THREADS or experiment.has_outside_classifiers:
+        # Some outside classifiers keep their random state in a global, which threads would share.
         yield from (measure(experiment, repeat) for repeat in repeats)
     else:
         yield from parallel_map(in_thread, repeats, on_leaving=stop.set)
