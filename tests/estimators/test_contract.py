@@ -17,6 +17,7 @@ from discrim import (
     DistanceDiscriminant,
     FisherDiscriminant,
     LinearDiscriminant,
+    LogisticClassifier,
     QuadraticDiscriminant,
     StepwiseSelector,
 )
@@ -26,6 +27,7 @@ CLASSIFIERS = [
     QuadraticDiscriminant(),
     FisherDiscriminant(),
     DistanceDiscriminant(),
+    LogisticClassifier(),
 ]
 ESTIMATORS = [*CLASSIFIERS, StepwiseSelector()]
 # These fit degenerate data, which our rules refuse. Full-rank equivalents follow.

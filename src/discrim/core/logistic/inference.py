@@ -78,10 +78,12 @@ class Inference:
             return []
         return explain_separation(self._cases, self._problem) or [separation]
 
-    def _affordable(self, evaluations: float, budget: float = _BUDGET) -> bool:
+    def _affordable(self, evaluations: float, budget: float | None = None) -> bool:
         g, d = self._problem.n_groups, self._problem.width
         per_row = g * (g - 1) / 2 * (2 * d * d + _OPERATIONS_PER_WEIGHT)
-        return evaluations * (self._cases.n_rows * per_row + 2 * self._beta.size**3) <= budget
+        return evaluations * (self._cases.n_rows * per_row + 2 * self._beta.size**3) <= (
+            budget or _BUDGET
+        )
 
     def coefficients(self) -> Coefficients:
         problem = self._problem

@@ -47,7 +47,15 @@ def explain_separation(cases: Cases, problem: Problem) -> list[Separation]:
         if not direction.any():
             break
         findings.append(Separation.along(problem, direction[0]))
-        found += direction
+        # A solution leaves cases on its boundary. The same variables may settle those too.
+        named = problem.restricted(np.isin(problem.frame.variables, findings[-1].variables)[None])
+        for _ in range(_MOST_FINDINGS):
+            found += direction
+            if not (direction := separating_direction(cases, named, found)).any():
+                break
+            other = Separation.along(problem, direction[0])
+            if other.groups != findings[-1].groups:
+                findings.append(other)
     return list(dict.fromkeys(findings))
 
 

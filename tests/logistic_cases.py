@@ -1,0 +1,89 @@
+"""Generated logistic problems, and plain implementations to check ours against."""
+
+import numpy as np
+from scipy import optimize, special
+
+from discrim.core.cases import ArrayCases
+from discrim.core.logistic import fit_logistic
+from discrim.core.moments import gather_moments
+from discrim.core.screening import screen
+
+
+def prepared(x, y, weights=None, n_groups=None):
+    x, y = np.asarray(x, dtype=float).reshape(len(y), -1), np.asarray(y)
+    cases = ArrayCases(x, y, n_groups or y.max() + 1, weights)
+    moments = gather_moments(cases, "pooled")
+    return cases, moments, screen(moments).kept
+
+
+def fit(x, y, weights=None, n_groups=None, **options):
+    return fit_logistic(*prepared(x, y, weights, n_groups), **options)
+
+
+def equations(fitted):
+    """(g - 1, 1 + p): each group against the first, the constant first."""
+    constants = fitted.rule.constants + np.log(fitted.moments.counts)
+    table = np.column_stack([constants, fitted.rule.weights])
+    return table[1:] - table[0]
+
+
+def outcomes(rng, x, g, strength=1.0, constants=0.0):
+    scores = x @ rng.normal(size=(x.shape[1], g)) * strength + constants
+    y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    return np.unique(y, return_inverse=True)[1]
+
+
+def small_problem(seed):
+    """Normal, binary, whole, skewed or categorical variables; about two in five are separated."""
+    rng = np.random.default_rng(seed)
+    g, p = rng.choice([2, 2, 3, 4]), rng.integers(2, 7)
+    n = rng.integers(p + g + 6, 20 * p + 20)
+    normal = rng.normal(size=(n, p))
+    levels = np.eye(p + 1)[rng.integers(0, p + 1, n)][:, 1:]
+    x = [normal, 1.0 * (normal > 1), np.rint(normal), np.exp(normal), levels][seed % 5]
+    y = outcomes(rng, x - x.mean(axis=0), g, rng.choice([0.3, 1, 3]))
+    return x[:, prepared(x, y)[2]], y
+
+
+def is_separated(x, y):
+    """Konis's linear programme, with every constraint written out."""
+    design, unit = np.column_stack([np.ones(len(x)), x]), np.eye(y.max() + 1)
+    margins = np.array(
+        [
+            np.kron((unit[own] - other)[1:], row)
+            for row, own in zip(design, y, strict=True)
+            for other in unit
+        ]
+    )
+    zeros = np.zeros(len(margins))
+    return -optimize.linprog(-margins.sum(axis=0), -margins, zeros, bounds=(-1, 1)).fun > 1e-6
+
+
+def derivatives(table, x, y, weights=1.0):
+    """The log likelihood, the score and the information, from their textbook formulas."""
+    design = np.column_stack([np.ones(len(x)), x])
+    logs = special.log_softmax(np.column_stack([np.zeros(len(x)), design @ table.T]), axis=1)
+    p, groups = np.exp(logs)[:, 1:], range(len(table))
+    score = ((np.eye(len(table) + 1)[y][:, 1:] - p).T * weights) @ design
+    blocks = [
+        [(design.T * (weights * p[:, a] * ((a == b) - p[:, b]))) @ design for b in groups]
+        for a in groups
+    ]
+    return (weights * logs[np.arange(len(y)), y]).sum(), score.ravel(), np.block(blocks)
+
+
+def newton_step(table, x, y, weights=1.0):
+    _, score, information = derivatives(table, x, y, weights)
+    return np.linalg.solve(information, score).reshape(table.shape)
+
+
+def maximum_log_likelihood(x, y):
+    table = np.zeros((y.max(), x.shape[1] + 1))
+    for _ in range(12):
+        table += newton_step(table, x, y)
+    return derivatives(table, x, y)[0]
+
+
+def penalised(table, x, y):
+    likelihood, _, information = derivatives(table, x, y)
+    return likelihood + np.linalg.slogdet(information)[1] / 2
