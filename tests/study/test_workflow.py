@@ -267,6 +267,8 @@ def test_bad_options(generated, options, words):
 def test_bad_data(generated):
     with pytest.raises(discrim.DiscrimError, match="'g02' has one case"):
         discrim.compare(generated((30, 30, 1)), "group")
+    with pytest.raises(discrim.DiscrimError, match="Every predictor is constant"):
+        discrim.compare(generated().select("group", flat=1.0), "group", methods="logistic")
     leaky = generated().with_columns(leak=(pl.col("group") == "g01") * 0.1)
     with pytest.raises(discrim.DiscrimError, match="'leak' gives the answer away"):
         discrim.compare(leaky, "group")

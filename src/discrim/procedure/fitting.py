@@ -150,7 +150,11 @@ def require_variables(fitted: Fitted) -> None:
             "Loosen it, as with --p-enter 0.15 --p-remove 0.2, or leave out --stepwise."
         )
         raise FitError(message)
-    raise FitError(_("Every predictor is constant. Choose columns whose values vary."))
+    raise all_constant()
+
+
+def all_constant() -> FitError:
+    return FitError(_("Every predictor is constant. Choose columns whose values vary."))
 
 
 def check_functions(fitted: Fitted, wanted: int | None, option: str = "functions") -> None:

@@ -169,7 +169,7 @@ def _enough_data(curves: Curves) -> Rows:
         enough, last = points[stays_near.argmax() if stays_near.any() else -1], points[-1]
         fraction, size = _place(curves, enough)
         largest = int(curves.sizes[last])
-        levelled = bool(curves.fractions[last] >= 2 * fraction)
+        levelled = bool(curves.fractions[last] >= 2 * fraction and largest > size)
         yield (
             *(entry.method, entry.priors, metric, fraction, size, means[enough]),
             *(largest, means[last], margin, levelled),

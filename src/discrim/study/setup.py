@@ -12,7 +12,7 @@ from discrim.options.decision import Costs, cost_matrix
 from discrim.options.method import Method, Stepwise
 from discrim.options.study import Contestant, Resampling
 from discrim.procedure.accounting import dropped_by_rank
-from discrim.procedure.fitting import Fitted, Recipe, check_functions, require_variables
+from discrim.procedure.fitting import Fitted, Recipe, all_constant, check_functions
 from discrim.procedure.inputs import Inputs
 from discrim.study.design import Design
 from discrim.study.experiment import Experiment
@@ -58,6 +58,8 @@ def _scatter_form(recipes: Sequence[Recipe], *shape: int) -> Form:
 
 def _check_whole_sample(moments: Moments, recipes: Sequence[Recipe]) -> None:
     """A fit may fail in any sample, and is counted. These faults lie in the data or options."""
+    if screen(moments, drop_collinear=False).constant.all():
+        raise all_constant()
     for recipe in recipes:
         if recipe.method.name == "logistic":
             from discrim.core.logistic.fitting import check_size
@@ -69,5 +71,4 @@ def _check_whole_sample(moments: Moments, recipes: Sequence[Recipe]) -> None:
         if whole.leaks.any() and not whole.screening.failed:
             raise gives_answer_away(int(whole.leaks.argmax()))
         fitted = Fitted(moments, whole.screening, whole.rule, None)
-        require_variables(fitted)
         check_functions(fitted, recipe.method.functions)
