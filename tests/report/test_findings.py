@@ -119,6 +119,20 @@ def test_an_odds_ratio_names_its_groups_and_levels():
     assert expected in said(results, "Variables")
 
 
+@pytest.mark.parametrize(("reference", "rule"), [("a", "'b' .* 0.800"), ("b", "'a' .* 0.200")])
+def test_a_logistic_report_states_its_cutoff_and_leads_with_the_cost(make_groups, reference, rule):
+    options = {"method": "logistic", "reference": reference, "costs": {("a", "b"): 4}}
+    results = discrim.analyze(make_groups(gap=0.5), "g", **options).results
+    assert re.search(f"A case goes to {rule}", said(results, "Model"))
+    assert said(results, "Accuracy").startswith("The rule aims at low cost")
+
+
+def test_the_study_says_when_no_rule_beats_guessing(make_groups):
+    data = make_groups(size=400, gap=0).head(440)
+    study = discrim.compare(data, "g", methods=["linear"], fractions=[0.5, 1], repeats=5)
+    assert "No rule beats that" in said(study.results, "Accuracy")
+
+
 def with_effect(study, **changes):
     row = {
         **study.results.tables["method_effects"].rows()[0],
@@ -143,6 +157,7 @@ def test_the_study_puts_the_better_method_first(study):
 def test_the_study_claims_no_difference_that_it_has_not_shown(study):
     unclear = said(with_effect(study, verdict="unclear", p_holm=0.3), "Methods")
     assert "does not show that the methods differ" in unclear
+    assert "the interval does not" in unclear
     untested = with_effect(study, verdict="untested", low=None, high=None, p_holm=None)
     assert "cannot be tested" in said(untested, "Methods")
     assert "CI" not in said(untested, "Methods")

@@ -17,9 +17,10 @@ _FEW_CASES = 20
 
 
 def accuracy_finding(facts: Facts) -> Finding:
-    lead = [_headline(facts), *_by_group(facts), *_cost(facts)]
+    accuracy, cost = [_headline(facts), *_by_group(facts)], _cost(facts)
+    lead = [*cost, *accuracy] if facts.settings.get("costs") else [*accuracy, *cost]
     cautions = [*_shortcomings(facts), *facts.notes("confusion")]
-    return Finding(_("Accuracy"), lead, cautions, [*_auc(facts), *_optimism(facts)])
+    return Finding(_("Accuracy"), lead, cautions, [*_auc(facts), *_gini(facts), *_optimism(facts)])
 
 
 def _headline(facts: Facts) -> Message:
@@ -77,8 +78,8 @@ def _cost(facts: Facts) -> list[Message]:
         return []
     if facts.settings.get("costs"):
         message = _(
-            "The rule aims at low cost, not at accuracy: its expected cost per case is {cost}, "
-            "against {blind} from putting every case in the cheapest group.",
+            "The rule aims at low cost, not at accuracy: its validated expected cost per case is "
+            "{cost}, against {blind} from putting every case in the cheapest group.",
             cost=MEASURE(cost),
             blind=MEASURE(_blind_cost(facts)),
         )
@@ -140,6 +141,14 @@ def _auc(facts: Facts) -> list[Message]:
         high=AUC(interval["high"]),
     )
     return [message]
+
+
+def _gini(facts: Facts) -> list[Message]:
+    """The form of the AUC that credit scoring quotes."""
+    auc = facts.performance.get("auc")
+    if auc is None or len(facts.groups) > 2 or facts.method != "logistic":
+        return []
+    return [_("The Gini coefficient, 2 × AUC − 1, is {gini}.", gini=AUC(2 * auc - 1))]
 
 
 def _optimism(facts: Facts) -> list[Message]:

@@ -46,50 +46,43 @@ def analysis_sections(facts: Facts, charts: Mapping[str, Chart]) -> list[Section
     def figures(*names: str) -> list[Item]:
         return [charts[name] for name in names if name in charts]
 
+    steps = [*separation.selection_tables(facts), *figures("stepwise")]
+    selection = Section("selection", _("Selection of variables"), steps)
+    deciding = [*equations.rule_in_words(facts), *functions.rule_tables(facts)]
+    deciding += figures("territorial", "boundary")
+    rule = Section("rule", _("Classification rule"), deciding)
+    measures = [*accuracy.accuracy_tables(facts), *figures("confusion", "roc", "calibration")]
+    validation = Section("accuracy", _("Accuracy"), measures)
+    differences = separation.difference_tables(facts)
+    canonical = [*functions.canonical_tables(facts), *figures("loadings", "canonical_3d")]
+    checks = assumptions.assumption_tables(facts)
+
     if facts.method == "logistic":
         opening = [*figures("probabilities"), *logistic.logistic_equations(facts)]
-        canonical = figures("canonical")
-    else:
-        opening, canonical = [*figures("canonical"), *equations.discriminant_equations(facts)], []
-    canonical += [*functions.canonical_tables(facts), *figures("loadings", "canonical_3d")]
-    checks = assumptions.assumption_tables(facts)
-    if canonical and facts.method not in ("linear", "fisher"):
-        canonical.insert(0, _("These functions describe the groups. The rule does not use them."))
-    if facts.method == "logistic":
-        message = _(
-            "Logistic regression assumes neither normality nor equal covariances. These checks "
-            "bear on the tests of group means and on the canonical functions."
+        model = [*logistic.logistic_tables(facts), *figures("odds_ratios")]
+        preface = _(
+            "What follows describes the groups by discriminant analysis. The logistic model does "
+            "not use it, and assumes neither normality nor equal covariances."
         )
-        checks.insert(0, message)
-    return [
-        Section("findings", _("Findings"), opening),
-        data.data_section(facts),
-        Section(
-            "selection",
-            _("Selection of variables"),
-            [*separation.selection_tables(facts), *figures("stepwise")],
-        ),
-        Section(
-            "model",
-            _("Logistic model"),
-            [*logistic.logistic_tables(facts), *figures("odds_ratios")],
-        ),
-        Section("differences", _("How the groups differ"), separation.difference_tables(facts)),
-        Section("canonical", _("Canonical functions"), canonical),
-        Section(
-            "rule",
-            _("Classification rule"),
-            [
-                *equations.rule_in_words(facts),
-                *functions.rule_tables(facts),
-                *figures("territorial", "boundary"),
-            ],
-        ),
-        Section(
-            "accuracy",
-            _("Accuracy"),
-            [*accuracy.accuracy_tables(facts), *figures("confusion", "roc", "calibration")],
-        ),
-        Section("assumptions", _("Assumptions"), checks),
-        data.matrices_section(facts),
-    ]
+        appendix = [preface, *differences, *figures("canonical"), *canonical, *checks]
+        body = [
+            Section("model", _("Logistic model"), model),
+            rule,
+            validation,
+            Section("differences", _("Appendix: discriminant analysis"), appendix),
+        ]
+    else:
+        opening = [*figures("canonical"), *equations.discriminant_equations(facts)]
+        if canonical and facts.method not in ("linear", "fisher"):
+            canonical.insert(
+                0, _("These functions describe the groups. The rule does not use them.")
+            )
+        body = [
+            Section("differences", _("How the groups differ"), differences),
+            Section("canonical", _("Canonical functions"), canonical),
+            rule,
+            validation,
+            Section("assumptions", _("Assumptions"), checks),
+        ]
+    front = [Section("findings", _("Findings"), opening), data.data_section(facts), selection]
+    return [*front, *body, data.matrices_section(facts)]

@@ -17,7 +17,7 @@ from discrim.report.content.separation import (
 )
 from discrim.report.content.vocabulary import COLUMNS, cite_chi2
 from discrim.report.document import Finding, Grid, Item, Series
-from discrim.report.text import MEASURE, RATIO, Number
+from discrim.report.text import AUC, MEASURE, RATIO, Number
 
 _MOST_COEFFICIENT_TABLES = 4
 
@@ -28,6 +28,27 @@ def reference_group(facts: Facts) -> str:
 
 def modelled_groups(facts: Facts) -> list[str]:
     return facts.results.tables["logistic_coefficients"].distinct("group")
+
+
+def probability_cutoff(facts: Facts) -> float | None:
+    """Of two groups, the second is chosen above this probability; None if errors cost nothing."""
+    costs = facts.model.decision.costs
+    regrets = 1 - np.eye(2) if costs is None else costs - costs.diagonal()[:, None]
+    return float(regrets[0, 1] / regrets.sum()) if regrets.min() >= 0 < regrets.sum() else None
+
+
+def _decision(facts: Facts) -> list[Message]:
+    if len(facts.groups) > 2 or (cutoff := probability_cutoff(facts)) is None:
+        return []
+    group = modelled_groups(facts)[0]
+    values = {"group": group, "cutoff": AUC(cutoff if group == facts.groups[1] else 1 - cutoff)}
+    if facts.settings["priors"] == "proportional":
+        return [_("A case goes to '{group}' when its probability is above {cutoff}.", **values)]
+    message = _(
+        "A case goes to '{group}' when its probability, under the given priors, is above {cutoff}.",
+        **values,
+    )
+    return [message]
 
 
 def model_finding(facts: Facts) -> Finding:
@@ -43,7 +64,7 @@ def model_finding(facts: Facts) -> Finding:
             "The model gives the odds of each group against '{reference}'.",
             reference=fit["reference"],
         )
-    lead = [odds]
+    lead = [odds, *_decision(facts)]
     if fit["p"] is not None:
         test = {"test": cite_chi2(fit), "r2": RATIO(fit["nagelkerke"])}
         lead.append(
@@ -70,7 +91,8 @@ def terms_finding(facts: Facts) -> Finding:
     table = facts.table("logistic_terms")
     if table and (names := leading_variables(facts, table, "chi2")):
         message = _(
-            "Given the others, these variables add most (likelihood-ratio χ²): {names}.",
+            "Given the others, these variables add most, in order of significance "
+            "(likelihood-ratio χ²): {names}.",
             names=names,
         )
         lead.append(message)
@@ -143,7 +165,10 @@ def logistic_equations(facts: Facts) -> list[Item]:
         )
         for group in groups
     ]
-    reading = _("These are the log odds as fitted, for groups as common as they are in the data.")
+    reading = _(
+        "These are the log odds as fitted, for groups as common as they are in the data. "
+        "--reference sets the group in the denominator."
+    )
     return formulas(_("Logistic model"), reading, equations)
 
 
@@ -154,7 +179,10 @@ def logistic_tables(facts: Facts) -> list[Item]:
     names = ("chi2", "df", "p", "log_likelihood", "aic", "bic", "mcfadden", "nagelkerke")
     cells = [(COLUMNS[name][1] or RATIO)(fit[name]) for name in names]
     series = [
-        Series(_("Measure"), [COLUMNS[name][0] for name in names]),
+        Series(
+            _("Measure"),
+            [_("Likelihood-ratio chi-square"), *(COLUMNS[name][0] for name in names[1:])],
+        ),
         Series(_("Value"), cells, RATIO),
     ]
     reading = _("The likelihood-ratio test compares the model with one that has no variables.")

@@ -1,6 +1,6 @@
 """The study's conclusions in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from discrim.i18n import Message, _
@@ -13,6 +13,7 @@ from discrim.report.text import COUNT, MEASURE, PERCENT, STATISTIC, Number
 Row = Mapping[str, Any]
 
 _MOST_LISTED = 3
+_SLIGHT_GAIN = 0.005
 _METRIC_WORDS = {
     "accuracy": _("accuracy"),
     "balanced_accuracy": _("balanced accuracy"),
@@ -46,6 +47,7 @@ def best_finding(curves: Curves) -> Finding:
     accuracy = [
         *best.get("accuracy", []),
         _("Always choosing the largest group is {baseline} correct.", baseline=baseline),
+        *([_("No rule beats that by more than half a point.")] if _is_guesswork(curves) else []),
         *best.get("balanced_accuracy", []),
     ]
     cautions = []
@@ -58,6 +60,12 @@ def best_finding(curves: Curves) -> Finding:
     if "expected_cost" in best:
         return Finding(_("Cost"), best["expected_cost"], cautions, accuracy)
     return Finding(_("Accuracy"), accuracy, cautions)
+
+
+def _is_guesswork(curves: Curves) -> bool:
+    """Whether the most accurate rule does about as well as always choosing the largest group."""
+    value = curves.facts.row("best_rules", metric="accuracy").get("value")
+    return value is not None and value <= curves.baseline + _SLIGHT_GAIN
 
 
 def _best(row: Row) -> Message:
@@ -86,12 +94,22 @@ def methods_finding(facts: Facts) -> Finding:
                 all=len(rows),
             )
         )
-        return Finding(_("Methods"), lead, details=details)
+        return Finding(_("Methods"), lead, details=[*details, *_yardstick(rows)])
     if all(row["verdict"] == "untested" for row in rows):
         verdict = _("Whether the methods differ by more than chance cannot be tested here.")
     else:
         verdict = _("Under like priors, the study does not show that the methods differ.")
-    return Finding(_("Methods"), [verdict, _("The largest gap: {gap}", gap=_lead_of(rows[0]))])
+    largest, cautions = rows[0], []
+    if largest["low"] is not None and largest["low"] * largest["high"] > 0:
+        cautions.append(_("The p allows for the number of comparisons; the interval does not."))
+    lead = [verdict, _("The largest gap: {gap}", gap=_lead_of(largest))]
+    return Finding(_("Methods"), lead, cautions, _yardstick(rows))
+
+
+def _yardstick(rows: Sequence[Row]) -> list[Message]:
+    if all(row["metric"] != "balanced_accuracy" for row in rows):
+        return []
+    return [_("Rules that treat the groups equally are judged by balanced accuracy, their aim.")]
 
 
 def _lead_of(row: Row) -> Message:
@@ -146,6 +164,9 @@ def priors_finding(facts: Facts) -> Finding:
             **_split(overall),
         )
     ]
+    by_priors, by_method = abs(overall["due_to_priors"]), abs(overall["due_to_method"])
+    if by_priors > 2 * by_method:
+        lead.append(_("The priors, not the method, account for most of it."))
     details = []
     if in_group.get("gap") is not None:
         message = _(
@@ -192,11 +213,17 @@ def smallest_group_finding(facts: Facts) -> Finding:
     return Finding(_("Smallest group"), [message])
 
 
-def enough_data_finding(facts: Facts) -> Finding:
-    """For the rules that did best, since those are the ones that somebody would train."""
-    rules = dict.fromkeys(Rule(row["method"], row["priors"]) for row in _rows(facts, "best_rules"))
-    rows = [facts.row("enough_data", **rule._asdict()) for rule in rules]
-    sentences = [_enough(row) for row in rows if row]
+def enough_data_finding(curves: Curves) -> Finding:
+    """For the rules that somebody would train, the hungriest first."""
+    facts = curves.facts
+    best = _rows(facts, "best_rules")
+    if facts.settings.get("costs"):
+        best = [row for row in best if row["metric"] == "expected_cost"]
+    elif _is_guesswork(curves):
+        best = [row for row in best if row["metric"] != "accuracy"]
+    rules = dict.fromkeys(Rule(row["method"], row["priors"]) for row in best)
+    rows = [row for rule in rules if (row := facts.row("enough_data", **rule._asdict()))]
+    sentences = [_enough(row) for row in sorted(rows, key=lambda row: -row["train_size"])]
     return Finding(_("Sample size"), sentences[:1], details=sentences[1:])
 
 

@@ -17,6 +17,7 @@ from discrim.report.content.captions import (
     n_scores,
 )
 from discrim.report.content.facts import Facts
+from discrim.report.content.logistic import probability_cutoff
 from discrim.report.content.vocabulary import function_name, with_value
 from discrim.report.plots.groups import group_legend, label_groups, scatter_cases
 from discrim.report.plots.pen import INK, WIDTH, Pen, colour
@@ -122,10 +123,8 @@ def probabilities(pen: Pen, facts: Facts) -> None:
     model, sample = facts.model, facts.sample
     chances = model.decision.posteriors(model.rule(sample.x))[1]
     panels = _histograms(pen, facts, [0, 1], chances, (0.0, 1.0))
-    costs = model.decision.costs
-    costs = 1 - np.eye(2) if costs is None else costs - costs.diagonal()[:, None]
-    cutoffs = [costs[0, 1] / costs.sum()] if costs.sum() else []
-    _mark_cutoffs(pen, panels, np.array(cutoffs))
+    cutoff = probability_cutoff(facts)
+    _mark_cutoffs(pen, panels, np.array([] if cutoff is None else [cutoff]))
     label = _("Probability of '{group}'", group=pen.name(facts.groups[1]))
     panels[-1].set_xlabel(pen.text(label))
 
