@@ -68,7 +68,7 @@ def test_another_reference_turns_the_odds_over(firth):
     assert_same_tables(first, last, ["logistic_terms"], tolerance=1e-6)
 
 
-@pytest.mark.parametrize(("level", "named"), [("b", " job=b "), ("a", " job ")])
+@pytest.mark.parametrize(("level", "named"), [("b", "is job=b."), ("a", "is job.")])
 def test_the_note_names_the_level_or_its_column(level, named):
     (note,) = separation_notes(logistic(with_pure_level(level)))
     assert named in note
@@ -79,7 +79,8 @@ def test_the_note_names_the_group_that_is_split_off():
     x, y = random_cases(0, (40, 40, 40), gap=0.3)
     x[y == 1, 2] += 30
     (note,) = separation_notes(logistic(frame(x, np.array(["ash", "elm", "oak"])[y])))
-    assert "x3 tells elm from the other groups" in note
+    assert "tell elm from the other groups" in note
+    assert note.endswith("is x3.")
 
 
 def test_a_large_model_profiles_the_separating_variable_only(monkeypatch):

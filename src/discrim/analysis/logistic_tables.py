@@ -14,8 +14,10 @@ from discrim.core.tails import chi2_tail, two_sided_normal_tail
 from discrim.core.tally import Judge, Tally
 from discrim.core.threads import single_threaded_blas
 from discrim.errors import some_of
-from discrim.i18n import Message, _, _n
+from discrim.i18n import Message, _
 from discrim.report.results import Table, as_column
+
+_MOST_JOINT_SEPARATIONS = 2
 
 
 def add_logistic_tables(context: Context, tallies: Mapping[str, Tally]) -> None:
@@ -23,8 +25,7 @@ def add_logistic_tables(context: Context, tallies: Mapping[str, Tally]) -> None:
     assert fit is not None
     with single_threaded_blas():
         inference = Inference(context.cases, fit, context.recipe.reference)
-        for separation in inference.separations:
-            context.note("logistic_fit", "separation", _separation_text(context, separation))
+        _add_separation_notes(context, inference.separations)
         _add_coefficients(context, inference, fit.firth)
         _add_model_fit(context, inference, fit.firth)
         _add_term_tests(context, inference, fit.firth)
@@ -33,27 +34,45 @@ def add_logistic_tables(context: Context, tallies: Mapping[str, Tally]) -> None:
         _add_auc_intervals(context, tallies)
 
 
-def _separation_text(context: Context, separation: Separation) -> Message:
-    variables = _variable_names(context, separation.variables)
-    groups = some_of(context.groups[list(separation.groups)])
-    if len(separation.groups) == len(context.groups):
-        return _n(
-            "Separation: {variables} tells the groups {groups} apart without error in some or "
-            "all cases, so no maximum-likelihood estimate exists.",
-            "Separation: together, {variables} tell the groups {groups} apart without error in "
-            "some or all cases, so no maximum-likelihood estimate exists.",
-            count=len(variables),
-            variables=variables,
-            groups=groups,
+def _add_separation_notes(context: Context, separations: list[Separation]) -> None:
+    """Variables that each split the same groups share a note."""
+    singly: dict[tuple[int, ...], list[str]] = {}
+    jointly: dict[tuple[str, ...], tuple[int, ...]] = {}
+    for separation in separations:
+        names = _variable_names(context, separation.variables)
+        if len(names) == 1:
+            singly.setdefault(separation.groups, []).extend(names)
+        else:
+            jointly.setdefault(tuple(names), separation.groups)
+    findings = [(_each_of(names), groups) for groups, names in singly.items()]
+    for together, groups in list(jointly.items())[:_MOST_JOINT_SEPARATIONS]:
+        findings.append(
+            (_("These variables do so together: {names}.", names=some_of(together)), groups)
         )
-    return _n(
-        "Separation: {variables} tells {groups} from the other groups without error in some or "
-        "all cases, so no maximum-likelihood estimate exists.",
-        "Separation: together, {variables} tell {groups} from the other groups without error in "
-        "some or all cases, so no maximum-likelihood estimate exists.",
-        count=len(variables),
-        variables=variables,
-        groups=groups,
+    for cause, groups in findings:
+        context.note("logistic_fit", "separation", _separation_text(context, groups, cause))
+
+
+def _each_of(names: list[str]) -> Message:
+    if len(names) == 1:
+        return _("The variable that does so is {name}.", name=names[0])
+    return _("Each of these variables does so: {names}.", names=some_of(names))
+
+
+def _separation_text(context: Context, groups: tuple[int, ...], cause: Message) -> Message:
+    names = some_of(context.groups[list(groups)])
+    if len(groups) == len(context.groups):
+        return _(
+            "Separation: the data tell the groups {groups} apart without error in some or all "
+            "cases, so no maximum-likelihood estimate exists. {cause}",
+            groups=names,
+            cause=cause,
+        )
+    return _(
+        "Separation: the data tell {groups} from the other groups without error in some or all "
+        "cases, so no maximum-likelihood estimate exists. {cause}",
+        groups=names,
+        cause=cause,
     )
 
 
@@ -64,7 +83,7 @@ def _variable_names(context: Context, variables: tuple[int, ...]) -> list[str]:
         involved = [variable for variable in variables if term.start <= variable < term.stop]
         whole = len(involved) == term.stop - term.start > 1
         names += [column] if whole else list(context.variables[involved])
-    return some_of(names)
+    return names
 
 
 def _add_coefficients(context: Context, inference: Inference, firth: bool) -> None:

@@ -184,11 +184,11 @@ def information_matrix(packed: Floats, n_groups: int, width: int) -> Floats:
 
 def pair_variances(covariance: Floats, n_groups: int, width: int) -> Floats:
     """For `quadratic_forms`: the covariance of each pair of groups' difference in coefficients."""
-    k, (row, column) = n_groups - 1, upper_triangle(width)
     if n_groups == 2:
-        return np.asarray(pack(covariance)[:, None] * (2.0 - (row == column)))
+        return pack(covariance)[:, None]
+    k = n_groups - 1
     blocks = pack(covariance.reshape(-1, k, width, k, width).transpose(0, 1, 3, 2, 4))
     own = blocks[:, np.arange(k), np.arange(k)]
     first, second = upper_triangle(k, 1)
     among = own[:, first] + own[:, second] - blocks[:, first, second] - blocks[:, second, first]
-    return np.asarray(np.concatenate([own, among], axis=1) * (2.0 - (row == column)))
+    return np.concatenate([own, among], axis=1)

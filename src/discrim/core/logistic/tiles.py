@@ -59,12 +59,22 @@ def packed_position(size: int) -> Ints:
     return position
 
 
+@cache
+def _flat_upper_triangle(size: int) -> Ints:
+    first, second = upper_triangle(size)
+    return np.asarray(first * size + second)
+
+
+@cache
+def _multiplicity(size: int) -> Floats:
+    first, second = upper_triangle(size)
+    return np.where(first == second, 1.0, 2.0)
+
+
 def pack(squares: Floats) -> Floats:
     """(..., d, d) to the upper triangles (..., d (d + 1) / 2)."""
-    size = squares.shape[-1]
-    first, second = upper_triangle(size)
     flat = squares.reshape(*squares.shape[:-2], -1)
-    return np.asarray(flat.take(first * size + second, axis=-1))
+    return np.asarray(flat.take(_flat_upper_triangle(squares.shape[-1]), axis=-1))
 
 
 def _worth_pairing(weightings: int, width: int) -> bool:
@@ -136,24 +146,29 @@ class Tile:
         else:
             pairs = _pairs(design) if _worth_pairing(len(flat), len(design)) else None
         if pairs is not None:
-            return (flat @ pairs.T).reshape(*weights.shape[:2], -1)
-        squares = np.empty((len(flat), len(design), len(design)), flat.dtype)
-        scaled = np.empty(design.shape, flat.dtype)
-        for square, roots in zip(squares, np.sqrt(flat), strict=True):
-            np.matmul(np.multiply(design, roots, out=scaled), scaled.T, out=square)
-        return pack(squares).reshape(*weights.shape[:2], -1)
+            # BLAS is quicker with the few weightings on the right.
+            packed = (pairs @ flat.T).T if len(flat) < len(design) else flat @ pairs.T
+        else:
+            roots = np.sqrt(flat)[:, None]
+            scaled = (design * roots[part] for part in self._in_cache(len(flat)))
+            packed = pack(np.concatenate([rows @ rows.mT for rows in scaled]))
+        return packed.reshape(*weights.shape[:2], -1)
 
     def quadratic_forms(self, packed: Floats) -> Floats:
-        """Packed symmetric matrices, with doubled off-diagonal entries, to (b, r, m)."""
-        flat = packed.reshape(-1, packed.shape[-1])
+        """Packed symmetric matrices (b, r, d (d + 1) / 2) to their values at the rows (b, r, m)."""
+        flat, design = packed.reshape(-1, packed.shape[-1]), self.design
         if (pairs := self._kept_pairs(len(flat))) is not None:
-            return (flat @ pairs).reshape(*packed.shape[:2], -1)
-        forms = np.empty((len(flat), len(self.y)))
-        triangle = np.zeros((len(self.design),) * 2)
-        for row, entries in zip(forms, flat, strict=True):
-            triangle[upper_triangle(len(triangle))] = entries
-            np.einsum("dm,dm->m", triangle @ self.design, self.design, out=row)
+            forms = (flat * _multiplicity(len(design))) @ pairs
+        else:
+            squares = flat.take(packed_position(len(design)), axis=1)
+            products = (squares[part] @ design for part in self._in_cache(len(flat)))
+            forms = np.concatenate([np.einsum("rdm,dm->rm", rows, design) for rows in products])
         return forms.reshape(*packed.shape[:2], -1)
+
+    def _in_cache(self, copies: int) -> list[slice]:
+        """Cuts so many copies of the design into runs that fit."""
+        size = max(_TILE_VALUES // 2 // self.design.size, 1)
+        return [slice(start, start + size) for start in range(0, copies, size)]
 
 
 class UncentredTile(Tile):
