@@ -3,6 +3,8 @@
 import gzip
 import os
 import signal
+import socket
+import subprocess
 import sys
 
 import dask.dataframe as dd
@@ -228,3 +230,24 @@ def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(OptionError, match=r"discrim\[dask\]"), connect("local"):
         pass
+
+
+def test_a_plain_script_can_start_a_local_cluster(centred, tmp_path, write):
+    path = save(centred, tmp_path, "parquet")
+    script = f"""
+import discrim
+print("started")
+print(discrim.analyze({str(path)!r}, group="g", scheduler="local").model.schema.groups, __file__)
+"""
+    command = [sys.executable, write(script, "script.py")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    assert (done.stdout, done.stderr) == (f"started\n('a', 'b', 'c') {command[1]}\n", "")
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    monkeypatch.setattr("discrim.data.cluster._CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(OptionError, match="No Dask scheduler"), connect(address):
+            pass

@@ -31,17 +31,23 @@ class Values:
 
 
 def as_text(cells: pl.Series) -> pl.Series:
+    if isinstance(cells.dtype, pl.String):
+        return cells
     if cells.dtype == pl.Boolean:
         return cells.cast(pl.String).str.to_titlecase()
     if cells.dtype == pl.Duration or not is_flat(cells.dtype):
-        texts = [None if cell is None else str(cell) for cell in cells.to_list()]
-        return pl.Series(cells.name, texts, dtype=pl.String)
+        shown = [None if cell is None else str(cell) for cell in cells.to_list()]
+        return pl.Series(cells.name, shown, dtype=pl.String)
     texts = cells.cast(pl.String)
     return texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts
 
 
 def is_flat(dtype: pl.DataType) -> bool:
     return not (dtype.is_nested() or isinstance(dtype, pl.Object | pl.Binary))
+
+
+def _is_numpy_number(dtype: pl.DataType) -> bool:
+    return dtype.is_numeric() and not isinstance(dtype, pl.Decimal | pl.Int128 | pl.UInt128)
 
 
 def narrowed(cells: pl.Series) -> pl.Series:
@@ -68,7 +74,7 @@ def spelling(text: str | None, notation: Notation) -> str | None:
 
 def factorize(cells: pl.Series) -> tuple[Ints, list[str | None]]:
     """Each cell's position in a list of the different cells as text, which ends with None."""
-    if cells.dtype.is_numeric() and not cells.dtype.is_decimal():
+    if _is_numpy_number(cells.dtype):
         distinct = cells.unique().drop_nulls().sort()
         codes = np.searchsorted(distinct.to_numpy(), cells.fill_null(0).to_numpy())
         if cells.has_nulls():
@@ -140,9 +146,9 @@ def read_numbers(
 ) -> Values:
     """`named` gives the numbers that value labels stand for, by the labels' keys."""
     dtype = cells.dtype
-    if dtype.is_float() or dtype.is_integer():
+    if _is_numpy_number(dtype):
         return Values(without_codes(cells.to_numpy(), notation))
-    if isinstance(dtype, pl.Decimal | pl.Boolean | pl.Null):
+    if dtype.is_numeric() or isinstance(dtype, pl.Boolean | pl.Null):
         return Values(without_codes(cells.cast(pl.Float64).to_numpy(), notation))
     texts = as_text(cells)
     plain = plain_numbers(texts, notation)

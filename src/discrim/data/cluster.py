@@ -1,13 +1,16 @@
 """A Dask cluster, reduced to one ordered map."""
 
 import logging
+import sys
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeVar
 
+from discrim.core.threads import single_threaded_blas
 from discrim.errors import DiscrimError, OptionError
 from discrim.i18n import _
 
@@ -65,8 +68,6 @@ def _apply(function: Callable[[Any, Any], Result], shared: Any, item: bytes) -> 
     """The item comes packed, or Dask would search it for tasks of its own."""
     import cloudpickle
 
-    from discrim.core.threads import single_threaded_blas
-
     with single_threaded_blas():
         return function(shared, cloudpickle.loads(item))
 
@@ -78,15 +79,16 @@ def connect(scheduler: str | None) -> Iterator[Cluster | None]:
         yield None
         return
     try:
-        import distributed
+        distributed = import_module("distributed")
     except ImportError as error:
         message = _("--scheduler needs Dask. Install it with: pip install 'discrim[dask]'")
         raise OptionError(message, "scheduler") from error
     with ExitStack() as stack:
-        address = stack.enter_context(_local_cluster()) if scheduler == "local" else scheduler
+        local = scheduler == "local"
+        address = stack.enter_context(_local_cluster(distributed)) if local else scheduler
         try:
             client = stack.enter_context(
-                distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+                distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
             )
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except (OSError, ValueError) as error:
@@ -99,13 +101,22 @@ def connect(scheduler: str | None) -> Iterator[Cluster | None]:
         yield Cluster(client)
 
 
-def _local_cluster() -> Any:
-    from distributed import LocalCluster
-
-    return LocalCluster(  # type: ignore[no-untyped-call]
-        host="127.0.0.1",
-        threads_per_worker=1,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    )
+@contextmanager
+def _local_cluster(distributed: Any) -> Iterator[Any]:
+    """One worker process for each core, reachable from this computer only."""
+    # A new process would run the caller's script again, unless the script seems to have no file.
+    # The workers do not need it: what it defines travels by value.
+    script = vars(sys.modules["__main__"])
+    origin: dict[str, Any] = {key: script[key] for key in ("__file__", "__spec__") if key in script}
+    script.update(dict.fromkeys(origin))
+    try:
+        with distributed.LocalCluster(
+            host="127.0.0.1",
+            threads_per_worker=1,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster:
+            yield cluster
+    finally:
+        script.update(origin)

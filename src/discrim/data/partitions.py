@@ -1,13 +1,15 @@
 """A Dask frame as a table's chunks."""
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import cloudpickle
-import dask
 import polars as pl
+from dask.base import compute
+from dask.delayed import delayed
 
 from discrim.core.threads import single_threaded_blas
 from discrim.data.cluster import Cluster
@@ -38,7 +40,6 @@ class Partitions:
     def map(
         self, function: Callable[[int, pl.DataFrame], Result], request: Request
     ) -> Iterator[Result]:
-        delayed: Any = dask.delayed  # type: ignore[attr-defined]
         job = delayed(cloudpickle.loads)(cloudpickle.dumps((function, self.names, request)))
         tasks = [delayed(_apply)(job, *numbered) for numbered in enumerate(self.partitions)]
         for number, (fingerprint, result) in enumerate(self._compute(tasks)):
@@ -57,7 +58,7 @@ class Partitions:
             yield from cluster.in_order(futures.pop() for _task in tasks)
             return
         for start in range(0, len(tasks), _PARTITIONS_AT_ONCE):
-            yield from dask.compute(*tasks[start : start + _PARTITIONS_AT_ONCE])  # type: ignore[attr-defined,no-untyped-call]
+            yield from compute(*tasks[start : start + _PARTITIONS_AT_ONCE])  # type: ignore[no-untyped-call]
 
     def head(self, rows: int) -> pl.DataFrame:
         (first,) = self._compute([self.partitions[0].head(rows)])
@@ -65,10 +66,8 @@ class Partitions:
 
 
 def _current_cluster() -> Cluster | None:
-    with suppress(ImportError, ValueError):
-        from distributed import default_client
-
-        return Cluster(default_client())  # type: ignore[no-untyped-call]
+    with suppress(KeyError, ValueError):
+        return Cluster(sys.modules["distributed"].default_client())
     return None
 
 

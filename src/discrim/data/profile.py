@@ -142,6 +142,8 @@ class Rows:
 
 def profile_column(cells: pl.Series, notation: Notation, rows: Rows, categorical: bool) -> Profile:
     dtype = cells.dtype
+    if isinstance(dtype, pl.Float64) and not (categorical or notation.missing) and _is_plain(cells):
+        return Profile(numbers=rows.count)
     if (dtype.is_numeric() or isinstance(dtype, pl.Null)) and not categorical:
         return _profile_numbers(read_numbers(cells, notation).array, rows)
     if not is_flat(dtype):
@@ -154,6 +156,14 @@ def profile_column(cells: pl.Series, notation: Notation, rows: Rows, categorical
     if not categorical and profile.numbers >= profile.words + profile.dates:
         profile.serial = _serial(read_numbers(cells, notation).array)
     return profile
+
+
+def _is_plain(cells: pl.Series) -> bool:
+    """The usual measurement, seen with no copy: not whole, nothing missing, nothing infinite."""
+    if not len(cells) or cells.null_count():
+        return False
+    total = float(cells.sum())
+    return math.isfinite(total) and not total.is_integer()
 
 
 def _profile_numbers(values: np.ndarray[Any, Any], rows: Rows) -> Profile:
@@ -220,14 +230,17 @@ def _profile_text(cells: pl.Series, notation: Notation, rows: Rows) -> Profile:
         percent[unsure] = rest.str.contains("[%％]").to_numpy()
     missing |= np.isnan(without_codes(values, notation)) & ~np.isnan(values)
     number &= ~missing
+    spellings = count_spellings(distinct, cases, notation)
+    # A level's code is found by its spelling, so a cell that has none must count as missing.
+    unspelled = 0.0 if spellings is None else cases.sum() - spellings.total()
     return Profile(
-        missing=float(cases[missing].sum()),
+        missing=float(max(cases[missing].sum(), unspelled)),
         numbers=int(counts[number].sum()),
         percents=int(counts[number & percent].sum()),
         zeros=int(counts[number & ~percent & (values == 0)].sum()),
         faults=int(counts[number & ~np.isfinite(values)].sum()),
         words=int(counts[~(missing | number | date)].sum()),
         dates=int(counts[date].sum()),
-        spellings=count_spellings(distinct, cases, notation),
+        spellings=spellings,
         sketch=Sketch.of(texts.filter(~missing).unique()),
     )

@@ -120,8 +120,12 @@ def _survey_chunk(
     grouping: Grouping, fields: Sequence[Field], number: int, chunk: pl.DataFrame
 ) -> Survey:
     group, refusal = grouping.group, limits.too_many_groups(grouping.group.name)
-    all_groups = spellings_of(group, chunk, Rows.where(np.ones(chunk.height, dtype=bool)), refusal)
-    members = grouping.read(chunk)
+    all_rows = Rows.where(np.ones(chunk.height, dtype=bool))
+    all_groups = spellings_of(group, chunk, all_rows, refusal)
+    if grouping.weights is None and group.lookup is None and all_groups.total() == chunk.height:
+        members = Membership(np.zeros(chunk.height), None, all_rows.chosen, 0, 0)
+    else:
+        members = grouping.read(chunk)
     rows = Rows.where(members.labelled, members.weights)
     everyone = members.weights is None and not members.other_group
     groups = all_groups if everyone else spellings_of(group, chunk, rows, refusal)

@@ -61,7 +61,7 @@ def prepare(table: Table, columns: Columns) -> Labelled:
     described = tuple(_describe(predictor.field, levels, roles) for predictor in kept)
     schema = Schema(target, described, roles.common_missing)
     limits.check_variables(len(schema.variables))
-    gappy = [position for position, predictor in enumerate(kept) if predictor.profile.missing]
+    gappy = [position for position, predictor in enumerate(kept) if predictor.needs_check]
     cases = make_cases(table, schema, roles.grouping.weights, gappy, census.tally.used_rows)
     group = roles.grouping.group
     levels[group.name] = find_levels(census.groups, group.notation)

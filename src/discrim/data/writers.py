@@ -19,7 +19,8 @@ from discrim.i18n import Message, _
 
 Remarks = tuple[Message, ...]
 
-_FORMULA_START = r"^[\t\r]|^\s*[=+\-@]"
+# A plain negative number does not match, which spares most cells the second pattern.
+_FORMULA_START = r"^(?:[\t\r]|\s*(?:[=@+]|-[0-9.,]*[^0-9.,]))"
 _HARMLESS = rf"^\s*[+\-]+\s*$|{number_pattern('.')}|{number_pattern(',')}"
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
 _LARGEST_EXACT_INTEGER = 10**15 - 1
@@ -46,12 +47,25 @@ def _flat(cells: pl.Series) -> pl.Series:
     return cells
 
 
-def _guarded(texts: pl.Series) -> pl.Series:
-    """The same series if no cell would open as a formula, else one with apostrophes."""
+def _formulas(texts: pl.Series) -> pl.Series:
+    """The positions of the cells that a spreadsheet would open as formulas."""
     rows = texts.str.contains(_FORMULA_START).arg_true()
-    if len(rows):
-        rows = rows.filter(~texts.gather(rows).str.strip_chars(" ").str.contains(_HARMLESS))
-    return texts.clone().scatter(rows, "'" + texts.gather(rows)) if len(rows) else texts
+    return rows.filter(~texts.gather(rows).str.strip_chars(" ").str.contains(_HARMLESS))
+
+
+def _guarded(texts: pl.Series) -> pl.Series:
+    rows = _formulas(texts)
+    return texts.clone().scatter(rows, "'" + texts.gather(rows))
+
+
+def _without_formulas(columns: list[pl.Series]) -> tuple[list[pl.Series], bool]:
+    """The columns with apostrophes where they are needed, and whether any is."""
+    texts = [at for at, cells in enumerate(columns) if isinstance(cells.dtype, pl.String)]
+    # One search of all the text is much quicker than one for each column of a wide table.
+    found = _formulas(pl.concat([columns[at] for at in texts]))
+    unsafe = {texts[number] for number in (found // max(len(columns[0]), 1)).unique()}
+    safe = [_guarded(cells) if at in unsafe else cells for at, cells in enumerate(columns)]
+    return safe, bool(unsafe)
 
 
 @dataclass(frozen=True)
@@ -62,10 +76,8 @@ class CsvWriter:
     keeps_types = False
 
     def pack(self, chunk: pl.DataFrame, number: int) -> tuple[bytes, Remarks]:
-        columns = [_flat(cells) for cells in chunk.get_columns()]
-        safe = [_guarded(cells) if cells.dtype == pl.String else cells for cells in columns]
-        names = pl.Series(chunk.columns)
-        header = _guarded(names)
+        safe, cells_changed = _without_formulas([_flat(cells) for cells in chunk.get_columns()])
+        [header], names_changed = _without_formulas([pl.Series(chunk.columns)])
         buffer = io.BytesIO()
         if number == 0:
             row = header.to_frame().transpose()
@@ -81,7 +93,7 @@ class CsvWriter:
         # Without the mark, Excel reads UTF-8 in the system's code page.
         if number == 0 and not (self.one_chunk and data.isascii()):
             data = "\ufeff".encode() + data
-        if header is names and all(new is old for new, old in zip(safe, columns, strict=True)):
+        if not (cells_changed or names_changed):
             return data, ()
         return data, (_("Text that would open as a formula was given a leading apostrophe."),)
 
@@ -95,8 +107,10 @@ class ParquetWriter:
 
     def pack(self, chunk: pl.DataFrame, number: int) -> tuple[pl.DataFrame, Remarks]:
         # Each partition of a Dask frame may have categories of its own.
-        enums = {name: pl.Categorical for name, kind in chunk.schema.items() if kind == pl.Enum}
-        return chunk.cast(enums) if enums else chunk, ()  # type: ignore[arg-type]
+        columns = [
+            cells.cast(pl.Categorical) if cells.dtype == pl.Enum else cells for cells in chunk
+        ]
+        return pl.DataFrame(columns), ()
 
     def write(self, pieces: Iterator[pl.DataFrame], path: Path) -> None:
         from polars.io.plugins import register_io_source

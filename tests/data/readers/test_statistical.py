@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pyreadstat
 import pytest
@@ -106,6 +108,13 @@ def test_stata_and_sas_transport(tmp_path):
     pyreadstat.write_xport(FRAME.head(4), tmp_path / "t.xpt")
     assert load(tmp_path / "t.dta").schema.variables == ("home=farm", "home=city", "trust", "age")
     assert outcome(load(tmp_path / "t.xpt"))["x"] == FRAME.head(4).iloc[:, 1:].values.tolist()
+
+
+def test_a_sas_file_written_by_r():
+    path = Path(__file__).with_name("trial.sas7bdat.gz")
+    found = outcome(load(path))
+    assert (found["groups"], found["x"], found["read"]) == (("ill", "well"), [[1.5], [2], [-4]], 4)
+    assert open_table(path).variable_labels == {"dose": "Daily dose"}
 
 
 @pytest.mark.parametrize("name", ["t.sav", "t.dta", "t.sas7bdat", "t.parquet"])

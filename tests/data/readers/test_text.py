@@ -34,12 +34,17 @@ CLEAN = "g,x,y\n" + BODY
         (CLEAN + '"Note: two\nlines",,\n', ("x", "y")),
         (CLEAN + "\nSummary,,\na,3,4\nb,1,2\n", ("x", "y")),
         (CLEAN + "\nMean,3,4\nSD,1,2\n", ("x", "y")),
+        (CLEAN + "Total,9,9\n" + ",,\n" * 100, ("x", "y")),
         (CLEAN + "\x1a", ("x", "y")),
     ],
 )
 def test_headers_and_footers(write, text, variables):
     found = outcome(load(write(text)))
     assert (found["variables"], found["x"], found["read"]) == (variables, X, 6)
+
+
+def test_a_total_named_in_the_last_column(write):
+    assert load(write("x,g\n" + "1,a\n2.5,b\n" * 3 + "10.5,Total\n")).schema.groups == ("a", "b")
 
 
 def test_no_header(write):

@@ -1,6 +1,7 @@
 """Parquet and Arrow files."""
 
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from discrim.i18n import _
 # Each slice of a row group is decoded apart, at a cost that only larger chunks repay.
 _CHUNKS_IN_ONE = 4
 _SAMPLED_ROWS = 2000
+# polars decodes a chunk on all cores. Several at once are no faster, and take far more memory.
+_DECODING = threading.Lock()
 
 
 @contextmanager
@@ -48,7 +51,7 @@ class _Slice:
     width: int
 
     def read(self, request: Request) -> pl.DataFrame:
-        with _reading(self.store):
+        with _reading(self.store), _DECODING:
             rows = _scan(self.store, self.kind).slice(self.start, self.length)
             if request.columns is not None and len(request.columns) < self.width:
                 # By position, since polars takes some names for patterns.

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from discrim.data.names import fold
 from discrim.data.notation import is_number
-from discrim.data.readers.votes import Body, Row, fill
+from discrim.data.readers.votes import Body, Row, ends, fill
 
-SAMPLED_LAST_ROWS = 40
+SAMPLED_LAST_ROWS = 40  # above any blank rows at the very end
 _ROWS_TO_KNOW_LEVELS = 30
 
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum|общийитог|итого?|всего|сумма|合计|总计|小计|总和")
@@ -60,11 +60,12 @@ def _set_apart(rows: Sequence[Row], body: Body) -> bool:
 
 def _is_note(row: Row, body: Body, set_apart: bool) -> bool:
     position, first = next((at, cell) for at, cell in enumerate(row) if cell)
+    votes = body.votes(row)
+    # The word Total stands where no sum can, which need not be the first column.
+    if any(_TOTAL.fullmatch(_word(row[at])) for at in ends(range(len(row)))):
+        return not votes.known
     if body.repeats(position, first) or is_number(first):
         return False
-    votes = body.votes(row)
-    if _TOTAL.fullmatch(_word(first)):
-        return not votes.known
     if _STATISTIC.fullmatch(_word(first)) and not votes.known:
         out_of_place = position in body.categorical and body.height >= _ROWS_TO_KNOW_LEVELS
         return set_apart or position in body.numeric or out_of_place

@@ -57,7 +57,7 @@ class TextPart:
             if (kept := filled_rows(frame)) is not None:
                 frame = frame.filter(kept)
             frame = _with_numbers(frame, numeric, self.format)
-        check_cells(frame, self.store.name)
+        _check_cells(frame, self.store.name)
         return frame, kept
 
     def _by_polars(self, data: bytes, numeric: frozenset[str]) -> pl.DataFrame | None:
@@ -80,8 +80,7 @@ class TextPart:
             if frame.drop_in_place(name).null_count() < frame.height:
                 return None
         # A return alone ends a line too, which polars does not know.
-        texts = text_columns(frame) if b"\r" in data else []
-        lone = any(cells.str.contains(r"\r(?:[^\n]|$)").any() for cells in texts)
+        lone = b"\r" in data and _all_text(frame).str.contains(r"\r(?:[^\n]|$)").any()
         return None if lone else frame
 
     def _line_by_line(self, data: bytes) -> pl.DataFrame:
@@ -138,17 +137,18 @@ class TextPart:
         return _("{table}, line {line}", table=self.store.name, line=line + 1)
 
 
-def text_columns(frame: pl.DataFrame) -> list[pl.Series]:
+def _all_text(frame: pl.DataFrame) -> pl.Series:
+    """The text columns end to end, so that one call checks them however many they are."""
     types = zip(frame.columns, frame.dtypes, strict=True)
-    return [frame.get_column(name) for name, dtype in types if isinstance(dtype, pl.String)]
+    texts = [frame.get_column(name) for name, dtype in types if isinstance(dtype, pl.String)]
+    return pl.concat(texts) if texts else pl.Series(dtype=pl.String)
 
 
-def check_cells(frame: pl.DataFrame, name: str) -> None:
-    for cells in text_columns(frame):
-        if (cells.str.len_bytes() > limits.CELL_CHARACTERS).any() and (
-            cells.str.len_chars() > limits.CELL_CHARACTERS
-        ).any():
-            raise limits.long_cell(name)
+def _check_cells(frame: pl.DataFrame, name: str) -> None:
+    texts = _all_text(frame)
+    long = texts.filter(texts.str.len_bytes() > limits.CELL_CHARACTERS)
+    if (long.str.len_chars() > limits.CELL_CHARACTERS).any():
+        raise limits.long_cell(name)
 
 
 def filled_rows(frame: pl.DataFrame) -> pl.Series | None:

@@ -76,6 +76,7 @@ def read_text(store: Store, opening: Opening) -> Table:
         raise not_a_table(store.name)
     separator = reading.separator or find_separator(lines, opening.wanted)
     sample = take_sample(lines, separator, SAMPLED_ROWS + (reading.header_row or 0), store.name)
+    limits.check_columns(max(map(len, sample.rows), default=0), store.name)
     _align_header(sample)
     layout = find_layout(sample.rows, opening.wanted, reading.header_row, store.name)
     above = lines[: sample.lines_before[layout.first_row]]
@@ -87,7 +88,6 @@ def read_text(store: Store, opening: Opening) -> Table:
     rows = [row for row in sample.rows[layout.first_row :] if fill(row) and row not in notes]
     padded = any(f'{separator} "' in line for line in lines) and separator != SPACES
     form = _format(layout, rows, separator, reading.decimal, padded)
-    limits.check_columns(form.n_columns, store.name)
     table = _open(text, range(start, stop), form, layout, opening)
     told = (_how_read(store.name, text.encoding, form), *layout_notes(layout, table.columns, notes))
     return replace(table, notes=told)
@@ -133,6 +133,9 @@ def _end_of_data(store: Store, start: int, separator: str, layout: Layout) -> tu
     """The offset at which the notes under the table begin, and those notes."""
     tail_start = max(start, store.size - _SAMPLED_BYTES)
     lines = io.BytesIO(store.read(tail_start)).readlines()[tail_start > start :]
+    end = store.size
+    while lines and not lines[-1].strip(f"{separator} \t\r\n\x1a".encode()):
+        end -= len(lines.pop())
     rows: list[Row] = []
     sizes = []
     while lines and len(rows) < SAMPLED_LAST_ROWS:
@@ -144,7 +147,7 @@ def _end_of_data(store: Store, start: int, separator: str, layout: Layout) -> tu
         rows.insert(0, take_sample(decoded, separator, 1, store.name).rows[0])
         sizes.append(sum(map(len, record)))
     count = count_notes(rows, layout.body)
-    return store.size - sum(sizes[:count]), rows[len(rows) - count :]
+    return end - sum(sizes[:count]), rows[len(rows) - count :]
 
 
 def _lines_in_last_record(lines: Sequence[bytes]) -> int:

@@ -126,6 +126,8 @@ def read_workbook(store: Store, opening: Opening) -> Table:
     book = _Book(store)
     sheet = _choose_sheet(book, opening)
     layout, texts = sheet.layout, sheet.texts.slice(sheet.layout.first_row)
+    if (filled := filled_rows(texts)) is not None and filled.any():
+        texts = texts.head(filled.arg_true()[-1] + 1)
     last_rows = _rows(texts.tail(SAMPLED_LAST_ROWS))
     notes = last_rows[len(last_rows) - count_notes(last_rows, layout.body) :]
     texts = texts.head(texts.height - len(notes))
