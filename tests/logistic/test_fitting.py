@@ -163,3 +163,14 @@ def test_too_many_coefficients_are_refused():
     x = np.random.default_rng(0).normal(size=(600, 60))
     with pytest.raises(FitError, match="6,039 coefficients; the limit is 5,000"):
         fit(x, np.arange(600) % 100)
+
+
+@pytest.mark.parametrize("distance", [40, 400, 4000])
+def test_an_indicator_whose_cases_are_already_certain(base, distance):
+    """Its coefficient exists, but the likelihood is flat in it to the last digit."""
+    x, y = base
+    certain = np.array([[distance, 0, 0, 1], [-1.2 * distance, 0, 0, 1]])
+    wider = np.vstack([np.column_stack([x, np.zeros(len(x))]), certain])
+    fitted = fit(wider, np.append(y, [1, 0]))
+    assert not fitted.firth
+    assert_allclose(equations(fitted)[:, :4], equations(fit(x, y)), atol=1e-7)

@@ -13,7 +13,7 @@ from discrim.core.logistic.problem import Problem
 from discrim.core.logistic.rows import HeldRows
 from discrim.core.logistic.tiles import Tile
 
-_FIRST_STEPS, _FURTHER_STEPS, _EXACT_STEPS = 12, 40, 100
+_FIRST_STEPS, _FURTHER_STEPS, _EXACT_STEPS = 12, 40, 150
 _GROUPS_TRIED_APART = 8
 # The error in a value is the square of that in the coefficients.
 VALUE_TOLERANCE = 1e-5
@@ -21,6 +21,7 @@ _FINE_TOLERANCE, _ROUGH_TOLERANCE = 1e-3, 0.1
 # In log odds per spread of a variable.
 _PRIOR_SD, _OTHER_PRIOR_SDS = 2.0, (0.0, 0.5, 10.0)
 _LARGEST_GUESSED_EFFECT = 8.0
+_LARGEST_TILT = 0.05  # as a share of the null log likelihood
 _FAINT_RIDGE, _FAINT_RIDGE_PER_CASE = 1e-7, 1e-13
 # Local maxima of Firth's objective that differ by less than this are the same one.
 _SAME_VALUE = 1e-7
@@ -31,7 +32,11 @@ def maximum_likelihood(problem: Problem, guess: Floats, near: bool, tolerance: f
     guess = guess if near else _tamed(problem, guess)
     if not near and (sample := problem.rows.sample) is not None:
         on_sample = replace(problem, rows=sample.rows)
-        guess = _shrunk_fit(on_sample, guess, _PRIOR_SD, _FINE_TOLERANCE, sample.tilt)
+        tilted = _shrunk_fit(on_sample, guess, _PRIOR_SD, _FINE_TOLERANCE, sample.tilt)
+        # Where the probabilities are far from linear, the correction takes over the fit.
+        if abs((tilted - guess) @ sample.tilt) > -_LARGEST_TILT * problem.null_likelihood():
+            tilted = _shrunk_fit(on_sample, guess, _PRIOR_SD, _FINE_TOLERANCE)
+        guess = tilted
     return _concave_maximum(Objective(problem), guess, tolerance, watch=True)
 
 
@@ -109,7 +114,7 @@ def _shrunk_fit(
 
 
 def firth_estimate(problem: Problem, tolerance: float) -> Maximum:
-    """The objective can have several maxima, so nothing here depends on a guess or on row order.
+    """The objective can have several maxima, so the search takes no guess from outside.
 
     A few far-out values add maxima near zero, where they hold all the information. With such
     values, the search starts from fits that are shrunk by various amounts, and the highest wins.

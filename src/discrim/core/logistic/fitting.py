@@ -107,6 +107,8 @@ class _Solver:
             fit[open_] = maximum_likelihood(problem[open_], guess[open_], near, self.tolerance)
         for index in fit.undecided.tolist():
             fit.escape[index] = separating_direction(cases[index], problem[index : index + 1])[0]
+            # The maximum exists, but so flat a one that rounding hides just where it is.
+            fit.converged[index] = not fit.separated[index] and fit.value[index] > -np.inf
         if (penalised := fit.separated | self.firth).any():
             estimate = firth_estimate(problem[penalised], self.tolerance)
             fit.beta[penalised], fit.converged[penalised] = estimate.beta, estimate.converged

@@ -26,7 +26,9 @@ _LONGEST_STEP = 4.0
 _LONGEST_DRIFT, _LONGEST_DRIFT_IF_SLOW, _SLOW_RATE = 2.0, 0.2, 0.5
 # Convergence is never assumed to be faster than this.
 _BEST_RATE = 0.02
-_ROUNDING = 1e-9
+_ROUNDING, _NO_GAIN = 1e-9, 1e-16
+# With a variance like this, a score that is only rounding could pass for convergence.
+_FLAT_VARIANCE = 1e8
 _WATCHED_STEPS = frozenset([3, 6, 9, *range(13, MOST_STEPS, 5)])
 _RUNAWAY_STEP, _STEPS_AHEAD = 0.3, 10.0
 
@@ -34,7 +36,7 @@ _RUNAWAY_STEP, _STEPS_AHEAD = 0.3, 10.0
 @dataclass(frozen=True)
 class Maximum:
     beta: Floats  # (b, q)
-    value: Floats  # (b,); -inf unless converged
+    value: Floats  # (b,); -inf unless converged, or with nothing left to gain
     gradient: Floats  # (b, q), one step before the end
     converged: Bools  # (b,)
     escape: Floats  # (b, q): a separating direction, or zeros
@@ -51,6 +53,14 @@ class Maximum:
     @property
     def undecided(self) -> Ints:
         return np.flatnonzero(~self.converged & ~self.separated)
+
+    def record(self, climb: "_Climb", stopped: Bools, converged: Bools) -> None:
+        fits, step, value = climb.fits[stopped], climb.step[stopped], climb.value[stopped]
+        gain = np.vecdot(climb.gradient[stopped], step) / 2
+        at_top = converged | (np.abs(gain) <= _NO_GAIN * np.abs(value))
+        self.beta[fits] = climb.beta[stopped] + step * converged[:, None]
+        self.value[fits] = np.where(at_top, value + gain, -np.inf)
+        self.gradient[fits], self.converged[fits] = climb.gradient[stopped], converged
 
     def __getitem__(self, fits: Ints | Bools | slice) -> "Maximum":
         return Maximum(*(getattr(self, field.name)[fits] for field in fields(self)))
@@ -124,6 +134,10 @@ class _Climb:
         size = (np.abs(self.step) * reach / (1 + np.abs(self.beta) * reach)).max(axis=1)
         self.size, self.rate = size, size / np.maximum(self.size, 1e-300)
 
+    def is_flat(self) -> Bools:
+        variances = np.vecdot(self.root, self.root) * np.square(self.objective.problem.spread)
+        return np.asarray(variances.max(axis=1) > _FLAT_VARIANCE)
+
     def escapes(self) -> Floats:
         """Separating directions for fits whose steps do not die down."""
         problem, escape = self.objective.problem, np.zeros_like(self.beta)
@@ -193,15 +207,13 @@ def maximize(
         if watch and count in _WATCHED_STEPS:
             escape = result.escape[climb.fits] = climb.escapes()
             stop |= escape.any(axis=1)
-        if (stop := stop | (count == most_steps - 1)).any():
-            fits, step = climb.fits[stop], climb.step[stop] * converged[stop, None]
-            result.beta[fits], result.converged[fits] = climb.beta[stop] + step, converged[stop]
-            result.gradient[fits] = gradient = climb.gradient[stop]
-            value = climb.value[stop] + np.vecdot(gradient, step) / 2
-            result.value[fits] = np.where(converged[stop], value, -np.inf)
-        if stop.all():
-            break
+        stop |= count == most_steps - 1
         if stop.any():
+            if watch and objective.rough:
+                converged &= ~climb.is_flat()
+            result.record(climb, stop, converged[stop])
+            if stop.all():
+                break
             climb.keep(~stop)
         climb.advance()
     return result

@@ -90,7 +90,8 @@ class Objective:
     def __call__(self, beta: Floats, curvature: bool = True) -> Point:
         if self.firth:
             return self._penalised(beta)
-        value, gradient = self.problem.rows.total(kernels.value_and_score, beta, light=True)
+        rows = self.problem.rows
+        value, gradient = rows.total(kernels.value_and_score, beta, light=self.rough)
         if self.ridge is not None:
             value -= np.vecdot(self.ridge * beta, beta) / 2
             gradient -= self.ridge * beta

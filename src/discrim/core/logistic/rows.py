@@ -103,6 +103,7 @@ class PassedRows:
         return self.sample.rows.block
 
     def total(self, kernel: Kernel, *arrays: Floats, light: bool = False) -> Sums:
+        """A `light` kernel takes no cross-products, and may multiply uncentred rows."""
         summarize = partial(_block_total, kernel, self.frame, light, arrays)
         return self.cases.map_merge(summarize, _add)
 
