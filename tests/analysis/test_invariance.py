@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
+import discrim
+
 RULES = [
     {"method": "linear"},
     {"method": "quadratic", "pooling": 0.2},
@@ -16,6 +18,7 @@ RULES = [
 ]
 FOLDED = [{"stepwise": "backward", "keep": "x1"}, {"folds": 4}]
 SHRUNK = [{"shrinkage": "auto"}, {"method": "quadratic", "shrinkage": "auto", "pooling": 0.1}]
+EUCLIDEAN = {"method": "distance", "covariance": "identity"}
 UNITLESS = ["box_m", "manova", "canonical", "performance"]
 
 seeds = given(seed=st.integers(0, 10**6))
@@ -59,7 +62,7 @@ def test_row_order(options, seed):
     )
 
 
-@pytest.mark.parametrize("options", RULES + FOLDED, ids=str)
+@pytest.mark.parametrize("options", [*RULES, *FOLDED, *SHRUNK, EUCLIDEAN], ids=str)
 @few
 @seeds
 def test_names_of_groups_and_levels(options, seed):
@@ -69,6 +72,23 @@ def test_names_of_groups_and_levels(options, seed):
         pl.col("kind").replace({"a": "z"}),
     )
     assert_same_tables(analyze(data, **options), analyze(renamed, **options), UNITLESS)
+
+
+@pytest.mark.parametrize("p", [3, 320])
+@pytest.mark.parametrize("shrinkage", [0.6, "auto", None])
+def test_a_rare_level_may_come_first_or_last(tmp_path, p, shrinkage):
+    x, y = random_cases(1, p=p, gap=0.1)
+    level = np.append(0, 1 + np.arange(len(y) - 1) % 3)
+    options = EUCLIDEAN if shrinkage is None else {"shrinkage": shrinkage}
+    results = []
+    for names in ("abcd", "zcab"):
+        data = frame(x, y, kind=np.array(list(names))[level])
+        analysis = analyze(data, **options)
+        analysis.model.save(tmp_path / "model.json")
+        scores = discrim.load(tmp_path / "model.json").predict(data).select(pl.col("^(p|d2)_.*$"))
+        results.append((analysis, scores.to_numpy()))
+    assert_same_tables(results[0][0], results[1][0], ["performance", "confusion"])
+    np.testing.assert_allclose(results[0][1], results[1][1], rtol=1e-7)
 
 
 @pytest.mark.parametrize("options", [{}, {"folds": 3}], ids=str)

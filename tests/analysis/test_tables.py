@@ -1,5 +1,7 @@
 """Tables that no published listing covers, against their definitions."""
 
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -117,6 +119,36 @@ def test_wide_data_needs_no_square_matrix_and_gives_the_same_rule():
     assert_allclose(values(analysis, "means", "sd", group="1"), x[y == 1].std(axis=0, ddof=1))
 
 
+@pytest.mark.parametrize("p", [2, 320])
+def test_shrinkage_leaves_the_correlations_within_a_column(p):
+    x, y = random_cases(6, p=p, gap=0.1)
+    level = np.arange(len(y)) % 3
+    coded = np.column_stack([x, level == 1, level == 2])
+    pooled = textbook.scatters(coded, y)[0] / (len(y) - 3)
+    shrunk = (pooled + np.diag(pooled.diagonal())) / 2
+    shrunk[p:, p:] = pooled[p:, p:]
+    means = np.array([coded[y == k].mean(axis=0) for k in range(3)])
+    analysis = analyze(frame(x, y, kind=np.array(["a", "b", "c"])[level]), shrinkage=0.5)
+    found = values(analysis, "classification_functions", "coefficient").reshape(3, -1)[:, :-1]
+    assert_allclose(found, np.linalg.solve(shrunk, means.T).T, atol=1e-9)
+
+
+def test_euclidean_levels_are_one_apart():
+    kind = np.array(["a", "b", "c"])[np.arange(len(Y)) % 3]
+    data = frame(X, Y, kind=kind)
+    coded = np.column_stack([X, (kind[:, None] == ["a", "b", "c"]) / np.sqrt(2)])
+    scored = analyze(data, method="distance", covariance="identity").model.predict(data)
+    expected = -2 * textbook.evidence(coded, Y, coded, "distance", "identity")
+    assert_allclose(scored.select("d2_0", "d2_1", "d2_2"), expected)
+
+
+def test_results_do_not_hold_the_callers_frame():
+    data = frame(X, Y, name=[f"patient {row}" for row in range(len(Y))]).to_pandas()
+    pickled = pickle.dumps(analyze(data, exclude="name"))
+    assert b"patient" not in pickled
+    assert list(pickle.loads(pickled).tables["groups"]["count"]) == [30, 25, 20]
+
+
 def test_many_groups():
     x, y = random_cases(5, [6] * 200, p=210)
     analysis = analyze(frame(x, y))
@@ -147,6 +179,9 @@ def test_many_groups():
         ({"stepwise": "both", "p_enter": 0.2, "p_remove": 0.1}, "for ever"),
         ({"stepwise": "both", "f_enter": 2, "f_remove": 3}, "for ever"),
         ({"stepwise": "forward", "f_enter": 1e6}, "chose no variable"),
+        ({"stepwise": "backward", "p_enter": 0.5}, "Set --p-remove instead"),
+        ({"costs": [[0, 1, 2], [1, 0, 1], [2, 1, 0]]}, "not as a matrix"),
+        ({"shrinkage": True}, "not 'True'"),
         ({"folds": 1}, "whole number from 2"),
         ({"lang": "de"}, "en, ru, zh"),
     ],

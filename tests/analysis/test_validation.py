@@ -140,6 +140,14 @@ def test_test_set_with_a_new_level():
     assert_performance(analysis, "test", truth, expected, np.bincount(y))
 
 
+def test_a_test_set_needs_only_the_chosen_columns():
+    data, test = frame(*random_cases(8)), frame(*random_cases(9))
+    options = {"stepwise": "forward", "keep": "x2", "f_enter": 1e6}
+    gappy = test.select("group", "x2", x3=pl.lit(None, pl.Float64))
+    expected = confusion(analyze(data, variables="x2", test=test), "test")
+    assert (confusion(analyze(data, test=gappy, **options), "test") == expected).all()
+
+
 def test_costs_choose_the_least_expected_cost():
     x, y = random_cases(10, gap=0.4)
     priors, costs = np.array([0.2, 0.5, 0.3]), np.array([[0, 1, 6], [1, 0, 1], [0.5, 1, 0]])

@@ -74,6 +74,7 @@ PENGUINS = "analyze penguins.csv --group species"
         (f"{PENGUINS} --scores ./penguins.csv", "would change an input"),
         (f"{PENGUINS} --out a.json --save a.json", "Two outputs"),
         (f"{PENGUINS} --out nowhere/a.html", "does not exist"),
+        (f"{PENGUINS} --save credit.csv", "not a .json file"),
         (f"{PENGUINS} --out a.pdf", ".html"),
         (f"{PENGUINS} --metod linear", "Did you mean '--method'"),
         (f"{PENGUINS} --folds many", "--folds cannot be 'many'"),

@@ -32,6 +32,29 @@ def test_partial_fits_equal_one_fit(kind):
     assert_allclose(estimator.decision_function(X), kind().fit(X, Y).decision_function(X))
 
 
+@pytest.mark.parametrize("cuts", [[100], [650], [100, 200, 300, 400, 600]])
+def test_partial_fits_with_fewer_rows_than_variables(cuts):
+    x, y = random_cases(2, (300, 200, 200), p=320)
+    estimator = LinearDiscriminant(shrinkage=0.1)
+    for rows in np.split(np.arange(len(y)), cuts):
+        estimator.partial_fit(x[rows], y[rows])
+    assert_allclose(estimator.coef_, LinearDiscriminant(shrinkage=0.1).fit(x, y).coef_, atol=1e-9)
+
+
+def test_costs_as_a_matrix():
+    matrix = LinearDiscriminant(costs=[[0, 1, 9], [1, 0, 1], [2, 1, 0]]).fit(X, Y)
+    named = LinearDiscriminant(costs={(0, 2): 9, (2, 0): 2}).fit(X, Y)
+    assert_allclose(matrix.decision_function(X), named.decision_function(X))
+    with pytest.raises(DiscrimError, match="matrix"):
+        LinearDiscriminant(costs=[(0, 1, 5)]).fit(X, Y)
+
+
+def test_a_class_of_no_weight_has_no_mean_and_no_function():
+    estimator = LinearDiscriminant().fit(X, Y, sample_weight=Y > 0)
+    assert np.isnan(estimator.means_[0]).all()
+    assert estimator.transform(X).shape == (len(X), 1)
+
+
 def test_predicting_too_early_says_why():
     estimator = LinearDiscriminant().partial_fit(X[Y == 0], Y[Y == 0], classes=[0, 1, 2])
     with pytest.raises(NotFittedError, match="one group"):

@@ -53,6 +53,12 @@ def test_a_model_asks_only_for_the_columns_it_uses():
         model.predict(DATA.select("x1"))
 
 
+def test_a_number_that_overflows_is_refused():
+    model = analyze(DATA, method="quadratic").model
+    with pytest.raises(discrim.DiscrimError, match="'x2' holds"):
+        model.predict(DATA.with_columns(x2=1e200))
+
+
 def test_no_cases_to_score():
     scored = analyze(DATA).model.predict(DATA.with_columns(x1=pl.lit(None, pl.Float64)))
     assert scored["predicted"].null_count() == len(DATA)
@@ -72,7 +78,8 @@ def damaged_copies(content, path=()):
 def test_damaged_numbers_are_refused(tmp_path, name):
     text = (FORMAT_1 / f"{name}.json").read_text(encoding="utf-8")
     for path, wrong in damaged_copies(json.loads(text)):
-        if path[0] in ("version", "schema"):
+        # Without a block of a scaling, what is left is still a model.
+        if path[0] in ("version", "schema") or (path[-2:], wrong) == (("blocks", 0), "remove"):
             continue
         content = holder = json.loads(text)
         for key in path[:-1]:

@@ -21,16 +21,17 @@ from discrim.analysis.descriptive_tables import (
 )
 from discrim.analysis.discriminant_tables import add_discriminant_tables
 from discrim.analysis.validation_tables import add_rule_comparison, add_validation_tables
-from discrim.core.arrays import Ints, take_variables
-from discrim.core.cases import Block, Cases, SharedPass, join_blocks
+from discrim.core.arrays import take_variables
+from discrim.core.cases import Block, SharedPass, join_blocks
 from discrim.core.rules import Distances, LinearFunctions
 from discrim.core.sampling import Sampler
 from discrim.core.tally import Judge, Tally
+from discrim.i18n import _
 from discrim.model import Model
 from discrim.model.scoring import Scoring
 from discrim.options.method import Method
-from discrim.procedure.fitting import Fitted, Recipe, fit
-from discrim.procedure.validation import k_fold, leave_one_out, on_test_cases, resubstitute
+from discrim.procedure.fitting import Fitted, Recipe, fit, is_wide
+from discrim.procedure.validation import HeldOut, k_fold, leave_one_out, on_test_cases, resubstitute
 
 _SAMPLE_ROWS = 10_000
 
@@ -39,7 +40,7 @@ _SAMPLE_ROWS = 10_000
 class Validation:
     folds: int | None  # None: leave-one-out
     seed: int
-    test: Cases | None
+    test: HeldOut | None
 
     @property
     def internal(self) -> str:
@@ -55,7 +56,7 @@ class Validation:
         if name == "training":
             return resubstitute(shared, fitted.rule, judge)
         if name == "test" and self.test is not None:
-            return on_test_cases(self.test, fitted, recipe, judge.decision)
+            return on_test_cases(self.test, fitted, judge.decision)
         if self.folds is None:
             return leave_one_out(shared, fitted, recipe, judge)
         return k_fold(shared, fitted, recipe, judge, self.folds, self.seed)
@@ -82,6 +83,9 @@ def add_tables(context: Context, validation: Validation) -> Block:
     sampled: Callable[[], list[Block]] = shared.add(lambda block: [sampler(block)], operator.add)
     if (mahalanobis := _mahalanobis(context)) is not None:
         add_least_typical(context, gather_least_typical(shared, context, mahalanobis)())
+    else:
+        text = _("Cases have no typicality, because the covariance cannot be inverted as it is.")
+        context.note("least_typical", "singular", text)
 
     sample = join_blocks(sampled())
     add_descriptive_tables(context, squares())
@@ -101,7 +105,7 @@ def add_tables(context: Context, validation: Validation) -> Block:
     weights = sample.weights
     if (sampler.rates < 1).any():
         weights = sample.weight_array() / sampler.rates[sample.y]
-    x = take_variables(sample.x, _model_variables(context))
+    x = take_variables(sample.x, context.model_variables)
     return Block(x, sample.y, weights, sample.row_array())
 
 
@@ -115,27 +119,16 @@ def _rival_recipe(recipe: Recipe) -> Recipe | None:
 
 def _mahalanobis(context: Context) -> Distances | None:
     """The metric of typicality. With more variables than cases it would mean nothing."""
-    if context.fitted.moments.form == "factored":
+    if is_wide(float(context.fitted.moments.total_count), len(context.kept)):
         return None
     own = context.fitted.gaussian
     source = own if own and own.method.covariance != "identity" else context.plain
     return None if source is None else source.metric
 
 
-def _model_terms(context: Context) -> Ints:
-    """A model asks new cases only for the columns that it uses."""
-    starts = [term.start for term in context.schema.terms]
-    return np.flatnonzero(np.logical_or.reduceat(context.fitted.kept, starts))
-
-
-def _model_variables(context: Context) -> Ints:
-    sizes = [term.stop - term.start for term in context.schema.terms]
-    return np.flatnonzero(np.isin(np.arange(len(sizes)), _model_terms(context)).repeat(sizes))
-
-
 def build_model(context: Context, inputs: tuple[Path, ...]) -> Model:
     schema, fitted, method = context.schema, context.fitted, context.recipe.method
-    variables = _model_variables(context)
+    variables = context.model_variables
     metric = _mahalanobis(context)
     mahalanobis = None if metric is None else metric.subset(variables)
     rule, distances = fitted.rule.subset(variables), None
@@ -156,5 +149,4 @@ def build_model(context: Context, inputs: tuple[Path, ...]) -> Model:
     scoring = Scoring(
         schema.groups, rule, context.decision, distances, projection, mahalanobis, len(context.kept)
     )
-    columns = [schema.columns[term] for term in _model_terms(context)]
-    return Model(schema.subset(columns), method.name, scoring, inputs)
+    return Model(context.model_schema, method.name, scoring, inputs)

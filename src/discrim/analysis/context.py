@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from discrim.core.arrays import Floats, Ints
+from discrim.core.arrays import Bools, Floats, Ints
 from discrim.core.canonical import Canonical, canonical_functions
 from discrim.core.cases import Cases
 from discrim.core.decision import Decision
@@ -45,6 +46,22 @@ class Context:
         return np.flatnonzero(self.fitted.kept)
 
     @cached_property
+    def _model_columns(self) -> Bools:
+        starts = [term.start for term in self.schema.terms]
+        return np.logical_or.reduceat(self.fitted.kept, starts)
+
+    @cached_property
+    def model_schema(self) -> Schema:
+        """New cases are asked only for the columns that the model uses."""
+        return self.schema.subset(compress(self.schema.columns, self._model_columns))
+
+    @cached_property
+    def model_variables(self) -> Ints:
+        """The positions of those columns' variables, dropped indicators included."""
+        sizes = [term.stop - term.start for term in self.schema.terms]
+        return np.flatnonzero(self._model_columns.repeat(sizes))
+
+    @cached_property
     def moments(self) -> Moments:
         """Of the variables in the model."""
         return self.fitted.moments.subset(self.kept)
@@ -61,7 +78,8 @@ class Context:
         own = self.fitted.gaussian
         if own and own.method.covariance == "pooled" and own.method.shrinkage == shrinkage:
             return own
-        fit = fit_gaussian(self.fitted.moments, Method(shrinkage=shrinkage), self.fitted.kept)
+        method = Method(shrinkage=shrinkage)
+        fit = fit_gaussian(self.fitted.moments, method, self.fitted.kept, self.recipe.terms)
         return None if fit.failed or fit.screening.collinear.any() else fit
 
     @cached_property

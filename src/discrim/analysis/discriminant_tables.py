@@ -38,7 +38,7 @@ def _plain_eigenvalues(context: Context) -> Floats:
         )
         for table in _TESTED_TABLES:
             context.note(table, "singular", text)
-        return np.full(min(len(context.kept), len(context.groups) - 1), np.nan)
+        return np.full(context.fitted.n_functions, np.nan)
     if context.canonical is not None and context.geometry is context.plain:
         return context.canonical.eigenvalues
     text = _(

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from discrim.analysis.assembly import Validation, add_tables, build_model
@@ -17,12 +16,12 @@ from discrim.data import (
     ScoredCounts,
     check_scored_path,
     connect,
-    like_input,
+    frames_like,
 )
 from discrim.errors import OptionError, naming
 from discrim.files import PathLike, check_outputs
 from discrim.i18n import LANGUAGES, _
-from discrim.model import Model
+from discrim.model import Model, check_model_path
 from discrim.options.decision import (
     Costs,
     Priors,
@@ -40,7 +39,8 @@ from discrim.procedure.accounting import (
     shared_settings,
 )
 from discrim.procedure.fitting import Recipe, check_functions, fit, require_variables
-from discrim.procedure.inputs import read_inputs
+from discrim.procedure.inputs import Inputs, read_inputs
+from discrim.procedure.validation import HeldOut
 from discrim.report.outcome import Outcome, check_report_path
 from discrim.report.results import Results, Table, notes_table
 
@@ -153,7 +153,7 @@ def analyze(
         recipe = Recipe.resolve(rule, selection, schema.terms, schema.columns, schema.groups)
         with naming(schema.variables, schema.groups):
             context = _fit(labelled, recipe, priors, costs)
-            validation = Validation(_fold_count(context, folds), seed, inputs.test)
+            validation = Validation(_fold_count(context, folds), seed, _held_out(inputs, context))
             sample = add_tables(context, validation)
 
         settings = {
@@ -167,7 +167,7 @@ def analyze(
         model = build_model(context, inputs.paths)
         labels = table.variable_labels
         results = Results("analysis", settings, tables, labels, inputs.paths, model, sample)
-        analysis = Analysis(results, lang=lang, to_frame=partial(like_input, data=data))
+        analysis = Analysis(results, lang=lang, to_frame=frames_like(data))
         if scores is not None:
             analysis.scored = model.write_scores(table, scores, lang=lang)
     if save is not None:
@@ -184,6 +184,8 @@ def _check_outputs(
         check_report_path(report)
     if scores is not None:
         check_scored_path(scores)
+    if save is not None:
+        check_model_path(save)
     files = [source for source in sources if isinstance(source, str | os.PathLike)]
     check_outputs([*reports, *as_list(save), *as_list(scores)], files)
 
@@ -204,6 +206,11 @@ def _fit(labelled: Labelled, recipe: Recipe, priors: Priors | None, costs: Costs
     return Context(labelled.schema, cases, recipe, fitted, decision)
 
 
+def _held_out(inputs: Inputs, context: Context) -> HeldOut | None:
+    cases = inputs.read_test_cases(schema := context.model_schema)
+    return None if cases is None else HeldOut(cases, schema.terms, context.model_variables)
+
+
 def _fold_count(context: Context, asked: int | None) -> int | None:
     n_cases, recipe = int(context.counts.sum()), context.recipe
     if asked is not None and asked > n_cases:
@@ -211,7 +218,7 @@ def _fold_count(context: Context, asked: int | None) -> int | None:
             "{cases} cases cannot fill {folds} folds. Use fewer.", cases=n_cases, folds=asked
         )
         raise OptionError(message, "folds")
-    n_functions = min(len(context.kept), len(context.groups) - 1)
+    n_functions = context.fitted.n_functions
     if asked is None and (recipe.stepwise or not has_closed_form(recipe.method, n_functions)):
         return min(_DEFAULT_FOLDS, n_cases)
     return asked

@@ -1,5 +1,6 @@
 """The rules that need only moments. They differ in the covariance and in the terms they add."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,8 @@ from discrim.core.screening import (
     screen,
     varies,
 )
+from discrim.core.shrinkage import low_rank_whitening, shrink
+from discrim.core.terms import Term, indicator_sets
 from discrim.core.whitening import (
     TOLERANCE,
     Factor,
@@ -23,7 +26,6 @@ from discrim.core.whitening import (
     Whitening,
     euclidean_whitening,
     factorize,
-    low_rank_whitening,
 )
 from discrim.errors import FitError, GroupIndex, VariableIndex
 from discrim.i18n import _
@@ -88,46 +90,60 @@ class GaussianFit:
         return self.distances.rule(self.offsets)
 
 
-def fit_gaussian(moments: Moments, method: Method, candidates: Bools | None = None) -> GaussianFit:
+def fit_gaussian(
+    moments: Moments, method: Method, candidates: Bools | None = None, terms: Sequence[Term] = ()
+) -> GaussianFit:
     """Fit on the `candidates` (default: all variables). It never raises: see `check`."""
     euclidean = method.covariance == "identity"
-    screening = screen(moments, candidates, drop_collinear=not method.shrinkage)
-    # Where W cannot be inverted, only a variable that is constant within groups is a leak.
+    # Other rules are the same in any coding, and need not know which indicators go together.
+    sets = indicator_sets(terms) if euclidean or method.shrinkage else []
+    screening = screen(moments, candidates, drop_collinear=not method.shrinkage, sets=sets)
     invertible = ~screening.too_many[..., None] & (not method.shrinkage)
     if euclidean:
         screening = replace(screening, too_many=np.zeros_like(screening.too_many))
-    leaks = screening.kept & ~varies(moments.within_diagonal, moments)
-    live = screening.kept & ~leaks & ~screening.too_many[..., None]
     df = np.where(moments.within_df > 0, moments.within_df, 1.0)
+    leaks = _leaking_columns(moments, screening.kept, sets)
+    live = screening.kept & ~leaks & ~screening.too_many[..., None]
     singular = np.zeros(moments.means.shape, dtype=bool)
     factor = None
     if invertible.any():
         factor = factorize(moments.within / df[..., None, None], live & invertible)
         leaks |= factor.tolerance < TOLERANCE
 
-    means = moments.means_about(moments.grand_mean)
     whitening: Whitening
     shrinkage = np.zeros(())
     if euclidean or screening.too_many.all():
-        whitening, factor = euclidean_whitening(live), None
+        whitening, factor = euclidean_whitening(live, sets), None
     elif moments.form == "factored" and method.shrinkage:
-        whitening, shrinkage = low_rank_whitening(
-            moments.scatter, moments.within_diagonal / df, df, live, method.shrinkage
-        )
+        whitening, shrinkage = low_rank_whitening(moments, live, method.shrinkage, df, sets)
     else:
         if method.covariance == "separate":
-            factor, singular = _separate_factors(moments, method, live, df)
-        elif method.covariance == "average":
-            factor = factorize(average_covariance(moments), live, method.shrinkage, df)
-            singular = _too_small(moments.counts, 2)[..., None] & live[..., None, :]
-        elif factor is None:
-            factor = factorize(moments.within / df[..., None, None], live, method.shrinkage, df)
-        whitening, shrinkage = factor.whitening(), factor.shrinkage
+            factor, shrinkage, singular = _separate_factors(moments, method, live, df, sets)
+        elif method.covariance == "average" or factor is None:
+            if method.covariance == "average":
+                common = average_covariance(moments)
+                singular = _too_small(moments.counts, 2)[..., None] & live[..., None, :]
+            else:
+                common = moments.within / df[..., None, None]
+            common, shrinkage = shrink(common, live, method.shrinkage, df, sets)
+            factor = factorize(common, live)
+            leaks |= factor.tolerance < TOLERANCE
+        whitening = factor.whitening()
 
+    means = moments.means_about(moments.grand_mean)
     metric: Distances = SharedDistances(moments.grand_mean, means, whitening)
     if method.covariance == "separate" and isinstance(whitening, MatrixWhitening):
         metric = SeparateDistances(moments.grand_mean, means, whitening)
     return GaussianFit(moments, method, screening, metric, leaks, singular, factor, shrinkage)
+
+
+def _leaking_columns(moments: Moments, kept: Bools, sets: Sequence[slice]) -> Bools:
+    """What gives the answer away by itself, which shows even where W cannot be inverted."""
+    leaks = kept & ~varies(moments.within_diagonal, moments)
+    for span in sets:
+        factor = factorize(moments.part(span).within, (kept & ~leaks)[..., span])
+        leaks[..., span] |= factor.tolerance < TOLERANCE
+    return leaks
 
 
 def own_weights(counts: Floats, pooling: float) -> tuple[Floats, Floats]:
@@ -156,20 +172,22 @@ def _too_small(counts: Floats, fewest: Floats | int) -> Bools:
 
 
 def _separate_factors(
-    moments: Moments, method: Method, live: Bools, df: Floats
-) -> tuple[Factor, Bools]:
+    moments: Moments, method: Method, live: Bools, df: Floats, sets: Sequence[slice]
+) -> tuple[Factor, Floats, Bools]:
+    """Each group's factor, its amount of shrinkage, and where it is singular."""
     covariances = group_covariances(moments, method.pooling)
     variances = covariances.diagonal(axis1=-2, axis2=-1)
     wanted = live[..., None, :]
     varying = variances > rounding_variance(moments)[..., None, :]
     own_df = (1 - method.pooling) * (moments.counts - 1) + method.pooling * df[..., None]
-    factor = factorize(covariances, wanted & varying, method.shrinkage, own_df)
+    covariances, amount = shrink(covariances, wanted & varying, method.shrinkage, own_df, sets)
+    factor = factorize(covariances, wanted & varying)
     singular = ~varying | (factor.tolerance < TOLERANCE)
     if not method.pooling:
         # n cases support n - 1 variables, even where rounding leaves a pivot above the tolerance.
         needed = 2 if method.shrinkage else wanted.cumsum(axis=-1) + 1.0
         singular |= _too_small(moments.counts[..., None], needed)
-    return factor, singular & wanted
+    return factor, amount, singular & wanted
 
 
 def _singular_group(fit: GaussianFit, group: int, variable: int) -> FitError:

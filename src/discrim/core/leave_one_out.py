@@ -134,7 +134,11 @@ def _rank_guard(fit: GaussianFit, stretch: Floats) -> Callable[[Floats, Ints], B
         return lambda x, y: downdate(x, y)[2]
     origin, means = moments.origin, moments.means
     most = np.where(fit.kept, (1 - _LEAST_SHARE_LEFT) * moments.within_diagonal, np.inf)
-    return lambda x, y: (np.square(x - origin - means[y]) * stretch[y, None] > most).any(axis=1)
+
+    def takes_a_whole_variance(x: Floats, y: Ints) -> Bools:
+        return np.asarray((np.square(x - origin - means[y]) * stretch[y, None] > most).any(axis=1))
+
+    return takes_a_whole_variance
 
 
 def _separate_downdates(

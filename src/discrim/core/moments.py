@@ -106,6 +106,12 @@ class Moments:
         origin, means = self.origin[..., variables], self.means[..., variables]
         return Moments(self.counts, origin, means, scatter, self.form)
 
+    def part(self, span: slice) -> "Moments":
+        return self.subset(np.arange(span.start, span.stop))
+
+    def pooled(self) -> "Moments":
+        return replace(self, scatter=self.within, form="pooled")
+
     def scaled(self, factor: float) -> "Moments":
         """As if every weight were multiplied by `factor`."""
         growth = np.sqrt(factor) if self.form == "factored" else factor
@@ -121,6 +127,7 @@ class Moments:
 @np.errstate(invalid="ignore", over="ignore")
 def merge_moments(first: Moments, second: Moments) -> Moments:
     """The moments of two samples together (Chan, Golub and LeVeque's update)."""
+    assert first.form == second.form
     origin = np.where(first.counts.any(axis=-1, keepdims=True), first.origin, second.origin)
     counts = first.counts + second.counts
     share = second.counts / np.where(counts > 0, counts, 1.0)

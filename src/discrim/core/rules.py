@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from discrim.core.arrays import Floats, Ints
+from discrim.core.moments import not_finite
 from discrim.core.whitening import MatrixWhitening, Whitening
 
 # Up to this size of weights @ origin, folding the origin into the constants loses under 1e-12.
@@ -156,3 +157,13 @@ class QuadraticFunctions:
 
 Distances = SharedDistances | SeparateDistances
 Rule = LinearFunctions | QuadraticFunctions
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def finite_values(functions: Rule, x: Floats) -> Floats:
+    """Every function involves every variable, so a bad number shows with no pass of its own."""
+    values = functions(x)
+    # An empty group's evidence is infinite by right.
+    if not np.isfinite(values[0].sum()) and not np.isfinite(values.max(axis=0)).all():
+        raise not_finite(int(np.abs(x).max(axis=0).argmax()))
+    return values

@@ -1,12 +1,11 @@
 """Random choices that depend on the seed and a row's position alone, not on blocks or workers."""
 
-import operator
 from dataclasses import dataclass
 
 import numpy as np
 
 from discrim.core.arrays import Floats, Ints
-from discrim.core.cases import Block, Cases, join_blocks
+from discrim.core.cases import Block
 
 
 def uniform_hash(keys: Ints, seed: int) -> Floats:
@@ -36,9 +35,3 @@ class Sampler:
         drawn = uniform_hash(block.row_array(), self.seed) < self.rates[block.y]
         drawn &= block.weight_array() > 0
         return block if drawn.all() else block.take(np.flatnonzero(drawn))
-
-
-def draw_sample(cases: Cases, rates: Floats, seed: int) -> Block:
-    sampler = Sampler(rates, seed)
-    parts: list[Block] = cases.map_merge(lambda block: [sampler(block)], operator.add)
-    return join_blocks(parts)

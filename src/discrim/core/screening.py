@@ -1,5 +1,6 @@
 """Which variables a fit can use. No decision here depends on units or origin."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,15 +68,25 @@ def varies(sum_of_squares: Floats, moments: Moments) -> Bools:
 
 
 def screen(
-    moments: Moments, candidates: Bools | None = None, *, drop_collinear: bool = True
+    moments: Moments,
+    candidates: Bools | None = None,
+    *,
+    drop_collinear: bool = True,
+    sets: Sequence[slice] = (),
 ) -> Screening:
-    """Drop constants and then, in column order, variables that the earlier ones determine."""
+    """Drop constants and then, in column order, variables that the earlier ones determine.
+
+    Within the `sets` of indicators, that is done even where it is not done across columns.
+    """
     live = varies(moments.total_diagonal, moments)
     constant = ~live
     if candidates is not None:
         live, constant = live & candidates, constant & candidates
     too_many = np.asarray((live.sum(axis=-1) > moments.within_df) & drop_collinear)
     collinear = np.zeros_like(live)
+    for span in sets:
+        factor = factorize(moments.part(span).total, live[..., span])
+        collinear[..., span] = factor.tolerance < TOLERANCE
     if drop_collinear and not too_many.all():
-        collinear = factorize(moments.total, live & ~too_many[..., None]).tolerance < TOLERANCE
+        collinear |= factorize(moments.total, live & ~too_many[..., None]).tolerance < TOLERANCE
     return Screening(live & ~collinear, constant, collinear, too_many, moments.groups_present < 2)

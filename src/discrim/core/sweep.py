@@ -6,12 +6,14 @@ import numpy as np
 
 from discrim.core.arrays import Floats, Ints
 from discrim.core.moments import Moments
-from discrim.core.screening import gives_answer_away, too_many_variables, varies
+from discrim.core.screening import gives_answer_away, varies
 from discrim.core.selection import TermTests
 from discrim.core.significance import rao_f
 from discrim.core.tails import log_f_tail
 from discrim.core.terms import Term
 from discrim.core.whitening import TOLERANCE, cholesky_in_order
+from discrim.errors import FitError
+from discrim.i18n import _
 
 # With fewer spare degrees of freedom, noise alone can separate the groups perfectly.
 _FEWEST_DF_TO_BLAME = 3
@@ -101,7 +103,13 @@ class WilksCriterion:
     def start_with(self, terms: Sequence[int]) -> None:
         wanted = sum(int(self._live[self._terms[term].span].sum()) for term in terms)
         if wanted > self._spare_df:
-            raise too_many_variables(wanted, self._moments)
+            message = _(
+                "Selection cannot start with {variables} variables, because the cases support at "
+                "most {most}. Use --stepwise both or forward, and --keep fewer.",
+                variables=wanted,
+                most=max(int(self._spare_df), 0),
+            )
+            raise FitError(message)
         for term in terms:
             if (leak := self._sweep_in(term)) is not None:
                 raise gives_answer_away(leak)

@@ -25,6 +25,11 @@ def numeric_terms(n_variables: int) -> tuple[Term, ...]:
     return tuple(Term(index, index + 1) for index in range(n_variables))
 
 
+def indicator_sets(terms: Sequence[Term]) -> list[slice]:
+    """The columns of three or more levels, whose coding depends on which level is first."""
+    return [term.span for term in terms if term.stop - term.start > 1]
+
+
 def has_rare_level(x: Floats, term: Term, mean: Floats, total: Floats, fewer_than: int) -> Bools:
     """(..., m): whether a row's level has `fewer_than` cases in a sample of this mean and size."""
     counts = np.rint(mean[..., term.span] * total[..., None])

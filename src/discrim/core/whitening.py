@@ -4,6 +4,7 @@ Everything is factored as a correlation matrix, so no threshold depends on units
 are out of play keep their place, with zero weight, so that fits in a batch share one shape.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,8 +15,6 @@ from discrim.core.arrays import Bools, Floats, Ints, take_variables
 # The share of a variable's variance that the earlier ones must leave unexplained.
 TOLERANCE = 1e-8
 
-# No tolerance is below the shrinkage, so from this amount on a shrunk matrix has full rank.
-_LEAST_SHRINKAGE = 2 * TOLERANCE
 _LARGEST_INVERTED_WHOLE = 48
 
 
@@ -38,10 +37,39 @@ class MatrixWhitening:
 
 
 @dataclass(frozen=True)
-class LowRankWhitening:
-    """diag(scale) (I + basis' diag(gains) basis), without that p x p matrix."""
+class Scaling:
+    """A block-diagonal map: a factor per variable, then a matrix per set of indicators."""
 
-    scale: Floats  # (..., p)
+    factors: Floats  # (..., p)
+    blocks: tuple[tuple[int, Floats], ...] = ()  # the first variable, and (..., q, q)
+
+    def apply(self, vectors: Floats) -> Floats:
+        scaled = vectors * self.factors[..., None, :]
+        for start, matrix in self.blocks:
+            part = scaled[..., start : start + matrix.shape[-1]]
+            part[...] = part @ matrix
+        return scaled
+
+    def apply_transposed(self, vectors: Floats) -> Floats:
+        transposed = tuple((start, matrix.mT) for start, matrix in self.blocks)
+        mixed = Scaling(np.ones_like(self.factors), transposed).apply(vectors)
+        mixed *= self.factors[..., None, :]
+        return mixed
+
+    def subset(self, variables: Ints) -> "Scaling":
+        blocks = []
+        for start, matrix in self.blocks:
+            first, last = variables.searchsorted([start, start + matrix.shape[-1]])
+            if len(members := variables[first:last] - start):
+                blocks.append((int(first), matrix.take(members, axis=-1).take(members, axis=-2)))
+        return Scaling(self.factors[..., variables], tuple(blocks))
+
+
+@dataclass(frozen=True)
+class LowRankWhitening:
+    """The scaling, then I + basis' diag(gains) basis, without that p x p matrix."""
+
+    scaling: Scaling
     basis: Floats  # (r, p)
     gains: Floats  # (r,)
 
@@ -51,14 +79,14 @@ class LowRankWhitening:
         return vectors + ((vectors @ self.basis.T) * self.gains) @ self.basis
 
     def apply(self, vectors: Floats) -> Floats:
-        return self._mix(vectors * self.scale[..., None, :])
+        return self._mix(self.scaling.apply(vectors))
 
     def apply_transposed(self, vectors: Floats) -> Floats:
-        return self._mix(vectors) * self.scale[..., None, :]
+        return self.scaling.apply_transposed(self._mix(vectors))
 
     def subset(self, variables: Ints) -> "LowRankWhitening":
         basis = take_variables(self.basis, variables)
-        return LowRankWhitening(self.scale[..., variables], basis, self.gains)
+        return LowRankWhitening(self.scaling.subset(variables), basis, self.gains)
 
 
 Whitening = MatrixWhitening | LowRankWhitening
@@ -70,7 +98,6 @@ class Factor(NamedTuple):
     lower: Floats  # (..., p, p); a variable that is left out has a row of the identity
     scale: Floats  # (..., p): 1 / sd, or 0 for a variable that is out of play
     tolerance: Floats  # (..., p): 1 - R^2 given the earlier variables; 1 when out of play
-    shrinkage: Floats  # (...)
 
     @property
     def log_determinant(self) -> Floats:
@@ -83,21 +110,14 @@ class Factor(NamedTuple):
         return MatrixWhitening(scale[..., :, None] * invert_lower(self.lower).mT)
 
 
-def factorize(
-    covariance: Floats, live: Bools, shrinkage: float | str = 0.0, df: Floats | None = None
-) -> Factor:
+def factorize(covariance: Floats, live: Bools) -> Factor:
     """Factor the `live` variables, whose variances must be positive, in column order."""
-    scale = _inverse_sd(covariance.diagonal(axis1=-2, axis2=-1), live)
+    scale = inverse_sd(covariance.diagonal(axis1=-2, axis2=-1), live)
     correlation = covariance * scale[..., :, None]
     correlation *= scale[..., None, :]
-    amount = np.zeros(())
-    if shrinkage:
-        squares = np.einsum("...ij,...ij->...", correlation, correlation)
-        amount = _shrinkage_amount(shrinkage, squares, live.sum(axis=-1), df)
-        correlation *= (1 - amount)[..., None, None]
     np.einsum("...ii->...i", correlation)[...] = 1.0
     lower, tolerance = cholesky_in_order(correlation)
-    return Factor(lower, scale, tolerance, amount)
+    return Factor(lower, scale, tolerance)
 
 
 def cholesky_in_order(matrix: Floats) -> tuple[Floats, Floats]:
@@ -133,37 +153,17 @@ def invert_lower(lower: Floats) -> Floats:
     return inverse
 
 
-def _inverse_sd(variances: Floats, live: Bools) -> Floats:
+def inverse_sd(variances: Floats, live: Bools) -> Floats:
     return np.asarray(live / np.sqrt(np.where(live, variances, 1.0)))
 
 
-def _shrinkage_amount(
-    shrinkage: float | str, squares: Floats, n_live: Floats, df: Floats | None
-) -> Floats:
-    """`auto` is Chen, Wiesel, Eldar and Hero's oracle approximation, on the correlations."""
-    if not isinstance(shrinkage, str):
-        return np.asarray(max(shrinkage, _LEAST_SHRINKAGE))
-    assert df is not None
-    p = np.maximum(n_live, 2)
-    numerator = (1 - 2 / p) * squares + p * p
-    return np.asarray(numerator / np.maximum((df + 1 - 2 / p) * (squares - p), numerator))
-
-
-def low_rank_whitening(
-    deviations: Floats, variances: Floats, df: Floats, live: Bools, shrinkage: float | str
-) -> tuple[LowRankWhitening, Floats]:
-    """Whiten the shrunk covariance of D'D / df through the r x r matrix DD'."""
-    scale = _inverse_sd(variances, live)
-    basis = deviations * (scale / np.sqrt(df))
-    roots, vectors = np.linalg.eigh(basis @ basis.T)
-    np.matmul(vectors.T, deviations, out=basis)
-    basis *= scale / np.sqrt(df)
-    amount = _shrinkage_amount(shrinkage, np.square(roots).sum(), live.sum(), df)
-    ratio = (1 - amount) / amount
-    stretch = np.sqrt(1 + ratio * np.maximum(roots, 0))
-    gains = -ratio / (stretch * (stretch + 1))  # (1 / stretch - 1) / root, safe at a root of 0
-    return LowRankWhitening(scale / np.sqrt(amount), basis, gains), amount
-
-
-def euclidean_whitening(live: Bools) -> LowRankWhitening:
-    return LowRankWhitening(live.astype(np.float64), np.empty((0, live.shape[-1])), np.empty(0))
+def euclidean_whitening(live: Bools, sets: Sequence[slice] = ()) -> LowRankWhitening:
+    """Any two levels of a column are 1 apart, the one without an indicator included."""
+    factors = live.astype(np.float64)
+    blocks = []
+    for span in sets:
+        ones = factors[..., span, None] * factors[..., None, span]
+        metric = (np.eye(span.stop - span.start) + ones) / 2
+        blocks.append((span.start, cholesky_in_order(metric)[0]))
+    no_basis = np.empty((0, live.shape[-1]))
+    return LowRankWhitening(Scaling(factors, tuple(blocks)), no_basis, np.empty(0))

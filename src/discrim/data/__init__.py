@@ -1,7 +1,7 @@
 """Reading tables, encoding them as cases, and writing scored files."""
 
 from discrim.data.cluster import Cluster, connect
-from discrim.data.frames import like_input
+from discrim.data.frames import frames_like, like_input
 from discrim.data.output import check_scored_path, write_scored
 from discrim.data.overview import ColumnSummary, describe, preview
 from discrim.data.readers import open_table, sheet_names
@@ -23,6 +23,7 @@ __all__ = [
     "connect",
     "describe",
     "like_input",
+    "frames_like",
     "open_table",
     "prepare",
     "prepare_test",

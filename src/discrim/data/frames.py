@@ -1,7 +1,7 @@
 """Other libraries' data frames, to and from polars, with no need for pyarrow."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,7 +74,19 @@ def _series(name: str, column: Any) -> pl.Series:
 
 def like_input(frame: pl.DataFrame, data: Any, *, keep_index: bool = False) -> Any:
     """A pandas frame if `data` is one, and otherwise the polars frame."""
-    if not _is_frame_of("pandas", data):
-        return frame
+    converted = frames_like(data)(frame)
+    return (
+        converted.set_axis(data.index) if keep_index and _is_frame_of("pandas", data) else converted
+    )
+
+
+def frames_like(data: Any) -> Callable[[pl.DataFrame], Any]:
+    """The conversion alone, so that results that are kept or pickled do not hold the data."""
+    return _to_pandas if _is_frame_of("pandas", data) else pl.DataFrame
+
+
+def _to_pandas(frame: pl.DataFrame) -> Any:
+    import pandas as pd
+
     columns = {column.name: column.to_numpy(writable=True) for column in frame.get_columns()}
-    return sys.modules["pandas"].DataFrame(columns, index=data.index if keep_index else None)
+    return pd.DataFrame(columns)

@@ -1,6 +1,7 @@
 """What all our classifiers share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from discrim.core.arrays import Floats
 from discrim.core.cases import ArrayCases, fill_rows
 from discrim.core.decision import Decision
-from discrim.core.moments import Moments, gather_moments, not_finite
-from discrim.core.rules import LinearFunctions
+from discrim.core.moments import Form, Moments, gather_moments
+from discrim.core.rules import LinearFunctions, Rule, finite_values
 from discrim.errors import OptionError, naming
 from discrim.estimators.inputs import as_cases, as_matrix, at_least_one_each, variable_names
 from discrim.estimators.labels import Labels
@@ -48,11 +49,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _learn(self, cases: ArrayCases, recipe: Recipe) -> None:
         cases = at_least_one_each(cases)
-        self._adopt(cases, self._gather(cases, recipe), recipe)
+        form = recipe.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+        self._adopt(cases, self._gather(cases, form), recipe)
 
-    def _gather(self, cases: ArrayCases, recipe: Recipe) -> Moments:
+    def _gather(self, cases: ArrayCases, form: Form) -> Moments:
         with naming(variable_names(self), self.classes_):
-            form = recipe.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
             return gather_moments(cases, form)
 
     def _adopt(self, cases: ArrayCases | None, moments: Moments, recipe: Recipe) -> None:
@@ -71,8 +72,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def means_(self) -> Floats:
-        """(n_classes, n_features)."""
-        return self._fit.moments.origin + self._fit.moments.means
+        """(n_classes, n_features); NaN for a class with no cases."""
+        moments = self._fit.moments
+        return np.where(moments.counts[:, None] > 0, moments.origin + moments.means, np.nan)
 
     @property
     def support_(self) -> NDArray[np.bool_]:
@@ -82,7 +84,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _apply(
         self,
         X: Any,
-        functions: Callable[[Floats], Floats],
+        functions: Rule,
         finish: Callable[[Floats], Any],
         shape: tuple[int, ...],
         dtype: Any = np.float64,
@@ -90,17 +92,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """`finish(functions(block))` for all rows, each of which gives an array of `shape`."""
         x = as_matrix(self, X, reset=False)
 
-        @np.errstate(invalid="ignore", over="ignore")
-        def compute(block: Floats) -> Any:
-            values = functions(block)
-            # Each function involves every feature; only an empty class is infinite by right.
-            if not np.isfinite(values[0].sum()) and not np.isfinite(values.max(axis=0)).all():
-                raise not_finite(int(np.abs(block).max(axis=0).argmax()))
-            return finish(values)
-
         out = np.empty((x.shape[0], *shape), dtype=dtype)
         with naming(variable_names(self), self.classes_):
-            fill_rows(out, x, compute)
+            fill_rows(out, x, lambda block: finish(finite_values(functions, block)))
         return out
 
     def predict(self, X: Any) -> Labels:
@@ -126,11 +120,18 @@ class BayesClassifier(Classifier):
             return Decision.of(counts)
         groups = [label(group) for group in self.classes_.tolist()]
         priors = self.priors
-        if np.ndim(priors) == 1 and not hasattr(priors, "items") and not isinstance(priors[0], str):
+        if np.ndim(priors) == 1 and not hasattr(priors, "items"):
             if len(priors) != len(groups):
                 raise OptionError(_("Give one prior for each class, in sorted order."), "priors")
             priors = dict(zip(groups, priors, strict=True))
-        return Decision.of(counts, prior_weights(priors, groups), cost_matrix(self.costs, groups))
+        costs = self.costs
+        if costs is not None and not isinstance(costs, Mapping):
+            matrix = np.array(costs, dtype=object)
+            if matrix.shape != (len(groups), len(groups)):
+                message = _("Give costs as a dict, or as a matrix of actual by predicted class.")
+                raise OptionError(message, "costs")
+            costs = dict(zip(product(groups, groups), matrix.flat, strict=True))
+        return Decision.of(counts, prior_weights(priors, groups), cost_matrix(costs, groups))
 
     @property
     def priors_(self) -> Floats:

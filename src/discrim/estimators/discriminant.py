@@ -10,12 +10,11 @@ from discrim.core.arrays import Floats
 from discrim.core.canonical import Canonical
 from discrim.core.cases import ArrayCases
 from discrim.core.moments import Moments, merge_moments
-from discrim.errors import DataError, FitError
+from discrim.errors import DataError, FitError, OptionError
 from discrim.estimators.base import BayesClassifier, Classifier, LinearCoefficients
 from discrim.estimators.inputs import as_cases, counted_rows
 from discrim.i18n import _
-from discrim.options.method import Method
-from discrim.options.values import whole_number
+from discrim.options.method import Method, parse_functions
 from discrim.procedure.fitting import Fitted, Recipe, check_functions
 
 
@@ -29,9 +28,16 @@ class _Incremental(Classifier):
         self._absorb(cases, recipe)
 
     def _absorb(self, cases: ArrayCases, recipe: Recipe) -> None:
-        moments = self._gather(cases, recipe)
-        if self._moments is not None:
-            moments = merge_moments(self._moments, moments)
+        form = recipe.scatter_form(self._rows + cases.n_rows, cases.n_variables, cases.n_groups)
+        earlier = self._moments
+        if earlier is not None and earlier.form != form:
+            if form == "separate":
+                message = _("The covariance cannot change between calls to partial_fit.")
+                raise OptionError(message, "covariance")
+            earlier, form = earlier.pooled(), "pooled"
+        moments = self._gather(cases, form)
+        if earlier is not None:
+            moments = merge_moments(earlier, moments)
         self._moments, self._rows, self._fitted = moments, self._rows + counted_rows(cases), None
         shortfall = self._rows / float(moments.total_count)
         self._adopt(None, moments.scaled(shortfall) if shortfall > 1 else moments, recipe)
@@ -68,8 +74,7 @@ class _Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Incrementa
 
     def _learn(self, cases: ArrayCases, recipe: Recipe) -> None:
         super()._learn(cases, recipe)
-        if self.functions is not None:
-            check_functions(self._fit, whole_number("functions", self.functions, 1, 1000))
+        check_functions(self._fit, parse_functions(self.functions))
 
     @property
     def _canonical(self) -> Canonical:
@@ -78,8 +83,9 @@ class _Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Incrementa
 
     @property
     def _n_features_out(self) -> int:
-        available = min(int(self._fit.kept.sum()), len(self.classes_) - 1)
-        return min(self.functions or available, available)
+        wanted = parse_functions(self.functions)
+        check_functions(self._fit, wanted)
+        return wanted or self._fit.n_functions
 
     @property
     def scalings_(self) -> Floats:
@@ -102,7 +108,7 @@ class LinearDiscriminant(_Projecting, LinearCoefficients):
     """The Bayes rule for normal groups with one covariance.
 
     priors: "proportional" (the default), "equal", a dict by class, or a list in sorted order.
-    costs: a dict by (actual, predicted); other errors cost 1.
+    costs: a dict by (actual, predicted), in which other errors cost 1, or the whole matrix.
     shrinkage: 0 to 1, or "auto": how far correlations are pulled toward zero.
     functions: how many canonical scores `transform` gives. It does not change predictions.
     """

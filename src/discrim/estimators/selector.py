@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
@@ -21,7 +22,7 @@ class StepwiseSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     stepwise: "both", "forward" or "backward".
     p_enter, p_remove: 0.05 and 0.10 by default. Or give f_enter and f_remove.
-    keep: names or positions of features that stay in.
+    keep: names, positions or a mask of features that stay in.
 
     After `fit`, `support_` marks the chosen features and `steps_` lists each step's `action`,
     `term` (the feature's position), `statistic`, `p` and `wilks`.
@@ -52,6 +53,9 @@ class StepwiseSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         cases, classes = as_cases(self, X, y, sample_weight, None, reset=True)
         cases = at_least_one_each(cases)
         names = [str(name) for name in variable_names(self)]
+        keep = as_list(self.keep)
+        if np.asarray(keep).dtype == bool:
+            keep = np.flatnonzero(keep).tolist()
         by_position = dict(enumerate(names))
         options = Stepwise.parse(
             self.stepwise or "both",
@@ -60,7 +64,7 @@ class StepwiseSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             f_remove=self.f_remove,
             p_enter=self.p_enter,
             p_remove=self.p_remove,
-            keep=[by_position.get(feature, feature) for feature in as_list(self.keep)],
+            keep=[by_position.get(feature, feature) for feature in keep],
         )
         recipe = Recipe.resolve(method, options, numeric_terms(len(names)), names, ())
         with naming(names, classes):

@@ -1,5 +1,5 @@
 """A fitted model: it scores new cases and saves as JSON."""
 
-from discrim.model.model import Model, load
+from discrim.model.model import Model, check_model_path, load
 
-__all__ = ["Model", "load"]
+__all__ = ["Model", "check_model_path", "load"]

@@ -16,7 +16,7 @@ from discrim.core.rules import (
     SeparateDistances,
     SharedDistances,
 )
-from discrim.core.whitening import LowRankWhitening, MatrixWhitening
+from discrim.core.whitening import LowRankWhitening, MatrixWhitening, Scaling
 from discrim.data import Schema
 from discrim.errors import DataError
 from discrim.i18n import _
@@ -68,8 +68,9 @@ def _metric_fields(metric: Distances) -> dict[str, Any]:
     whitening = metric.whitening
     common = {"origin": metric.origin, "means": metric.means}
     if isinstance(whitening, LowRankWhitening):
-        parts = {"scale": whitening.scale, "basis": whitening.basis, "gains": whitening.gains}
-        return {"form": "low_rank", **common, **parts}
+        scaling = {"scale": whitening.scaling.factors, "blocks": whitening.scaling.blocks}
+        mixing = {"basis": whitening.basis, "gains": whitening.gains}
+        return {"form": "low_rank", **common, **scaling, **mixing}
     form = "shared" if isinstance(metric, SharedDistances) else "separate"
     return {"form": form, **common, "whitening": whitening.matrix}
 
@@ -178,6 +179,7 @@ def _parse_metric(fields: dict[str, Any], g: int, p: int) -> Distances:
     _require(fields["form"] == "low_rank")
     gains = _array(fields["gains"], None)
     basis = _array(fields["basis"] or np.empty((0, p)), len(gains), p)
-    return SharedDistances(
-        origin, means, LowRankWhitening(_array(fields["scale"], p), basis, gains)
-    )
+    blocks = tuple((start, _array(rows, len(rows), len(rows))) for start, rows in fields["blocks"])
+    _require(all(type(start) is int and 0 <= start <= p - len(rows) for start, rows in blocks))
+    scaling = Scaling(_array(fields["scale"], p), blocks)
+    return SharedDistances(origin, means, LowRankWhitening(scaling, basis, gains))

@@ -17,8 +17,9 @@ from discrim.data import (
     score_frame,
     write_scored,
 )
+from discrim.errors import OutputError, naming
 from discrim.files import PathLike, atomic_path, check_outputs
-from discrim.i18n import LANGUAGES
+from discrim.i18n import LANGUAGES, _
 from discrim.model.file import model_text, read_model
 from discrim.model.scoring import Scoring
 from discrim.options.table import Reading
@@ -63,7 +64,7 @@ class Model:
         `decimal` and `header_row`.
         """
         choice("lang", lang, LANGUAGES)
-        with connect(scheduler) as cluster:
+        with connect(scheduler) as cluster, naming(self.schema.variables, self.groups):
             table = open_table(
                 data, Reading.parse(**reading), wanted=self.schema.columns, cluster=cluster
             )
@@ -82,7 +83,7 @@ class Model:
         """Write `data` with the added columns to a CSV, xlsx or Parquet file, of any size."""
         choice("lang", lang, LANGUAGES)
         check_scored_path(out)
-        with connect(scheduler) as cluster:
+        with connect(scheduler) as cluster, naming(self.schema.variables, self.groups):
             table = open_table(
                 data, Reading.parse(**reading), wanted=self.schema.columns, cluster=cluster
             )
@@ -91,9 +92,22 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, which `discrim.load` reads back to identical scores."""
+        check_model_path(path)
         check_outputs([path], self.inputs)
         with atomic_path(path) as draft:
             draft.write_text(model_text(self.schema, self.method, self.scoring), encoding="utf-8")
+
+
+def check_model_path(path: PathLike) -> None:
+    """A slip of the hand must not turn somebody's data into a model."""
+    file = Path(path).expanduser()
+    if file.suffix.lower() != ".json" and file.is_file():
+        message = _(
+            "{path} exists and is not a .json file, so it is not replaced. End the model's name "
+            "with .json.",
+            path=os.fspath(path),
+        )
+        raise OutputError(message)
 
 
 def load(path: PathLike) -> Model:

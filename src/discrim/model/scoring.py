@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from discrim.core.arrays import Floats
 from discrim.core.cases import row_slices
 from discrim.core.decision import Decision
-from discrim.core.rules import Distances, LinearFunctions, Rule
+from discrim.core.rules import Distances, LinearFunctions, Rule, finite_values
 from discrim.core.tails import chi2_tail
 from discrim.core.threads import parallel_map
 
@@ -33,7 +33,7 @@ class Scoring:
     def _score(self, x: Floats) -> dict[str, NDArray[Any]]:
         # BLAS rounds differently by memory order, and a case must score the same from any file.
         x = np.ascontiguousarray(x)
-        evidence = self.rule(x)
+        evidence = finite_values(self.rule, x)
         predicted = self.decision.assign(evidence)
         columns: dict[str, NDArray[Any]] = {"predicted": predicted}
         if self.distances is None:

@@ -86,6 +86,10 @@ def parse_costs(costs: Costs | None) -> list[tuple[str, str, float]]:
         entries = [[*as_list(pair), value] for pair, value in costs.items()]
     else:
         entries = [as_list(entry) for entry in as_list(costs)]
+        # With three numbered groups, a matrix would pass for three costs.
+        if len(entries) == 3 and not any(isinstance(cell, str) for row in entries for cell in row):
+            message = _("Give the costs as a dict by (actual, predicted), not as a matrix.")
+            raise OptionError(message, "costs")
     parsed = []
     for entry in entries:
         if len(entry) != 3:

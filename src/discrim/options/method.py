@@ -95,12 +95,16 @@ class Method:
         return cls(
             name,
             kind,
-            None if functions is None else whole_number("functions", functions, 1, 1000),
+            parse_functions(functions),
             "auto" if shrinkage == "auto" else number("shrinkage", shrinkage or 0, 0, 1),
             number("pooling", pooling or 0, 0, 1),
             None if reference is None else label(reference),
             bool(firth),
         )
+
+
+def parse_functions(functions: int | None) -> int | None:
+    return None if functions is None else whole_number("functions", functions, 1, 10_000)
 
 
 def _not_with_covariance(option: str, covariance: str) -> OptionError:
@@ -146,6 +150,16 @@ class Stepwise:
                 raise OptionError(_("{option} needs --stepwise.", option=flag(given[0])), given[0])
             return None
         direction = "both" if stepwise is True else choice("stepwise", stepwise, DIRECTIONS)
+        thresholds = [option for option in given if option != "keep"]
+        idle = {"forward": "remove", "backward": "enter"}.get(direction)
+        if idle and thresholds and all(option.endswith(idle) for option in thresholds):
+            message = _(
+                "{option} has no effect with --stepwise {direction}. Set {other} instead.",
+                option=flag(thresholds[0]),
+                direction=direction,
+                other=flag(thresholds[0][:2] + ("enter" if idle == "remove" else "remove")),
+            )
+            raise OptionError(message, thresholds[0])
         by_f = f_enter is not None or f_remove is not None
         if by_f and (p_enter is not None or p_remove is not None):
             raise OptionError(_("Give thresholds of F or of p, not of both."), given[0])

@@ -52,7 +52,7 @@ def choice(option: str, value: Any, choices: Sequence[str]) -> str:
 def as_float(value: Any) -> float:
     """The number that a value spells, or NaN."""
     try:
-        return float(value)
+        return math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError):
         return math.nan
 

@@ -26,6 +26,10 @@ MOST_SCATTER_VALUES = 100_000_000
 _FEWEST_VARIABLES_TO_FACTOR = 300
 
 
+def is_wide(n_cases: float, n_variables: int) -> bool:
+    return n_variables > max(n_cases, _FEWEST_VARIABLES_TO_FACTOR)
+
+
 @dataclass(frozen=True)
 class Recipe:
     """The options of a fit, with positions in place of names."""
@@ -65,12 +69,11 @@ class Recipe:
 
     def scatter_form(self, n_rows: int, n_variables: int, n_groups: int) -> Form:
         """The least that the fit needs, or a refusal if even that is too large."""
-        wide = n_variables > max(n_rows, _FEWEST_VARIABLES_TO_FACTOR)
         form: Form = "pooled"
         values = n_variables**2
         if self.method.needs_group_scatter:
             form, values = "separate", n_groups * values
-        elif wide and self.stepwise is None:
+        elif is_wide(n_rows, n_variables) and self.stepwise is None:
             form, values = "factored", n_rows**2
         if values > MOST_SCATTER_VALUES:
             message = _(
@@ -98,6 +101,10 @@ class Fitted:
     def kept(self) -> Bools:
         return self.screening.kept
 
+    @property
+    def n_functions(self) -> int:
+        return min(int(self.kept.sum()), int(self.moments.groups_present) - 1)
+
 
 def select_variables(cases: Cases | None, moments: Moments, recipe: Recipe) -> Selection | None:
     """Only logistic selection needs the cases."""
@@ -122,7 +129,7 @@ def fit(
     selection = select_variables(cases, moments, recipe)
     candidates = None if selection is None else selection.variables
     if recipe.method.name != "logistic":
-        gaussian = fit_gaussian(moments, recipe.method, candidates).check()
+        gaussian = fit_gaussian(moments, recipe.method, candidates, recipe.terms).check()
         return Fitted(moments, gaussian.screening, gaussian.rule, selection, gaussian=gaussian)
 
     from discrim.core.logistic import fit_logistic
@@ -157,8 +164,8 @@ def all_constant() -> FitError:
     return FitError(_("Every predictor is constant. Choose columns whose values vary."))
 
 
-def check_functions(fitted: Fitted, wanted: int | None, option: str = "functions") -> None:
-    available = min(int(fitted.kept.sum()), int(fitted.moments.groups_present) - 1)
+def check_functions(fitted: Fitted, wanted: int | None) -> None:
+    available = fitted.n_functions
     if wanted is not None and wanted > available:
         message = _(
             "These groups and variables give {available} canonical functions, not {wanted}. "
@@ -166,4 +173,4 @@ def check_functions(fitted: Fitted, wanted: int | None, option: str = "functions
             available=available,
             wanted=wanted,
         )
-        raise OptionError(message, option)
+        raise OptionError(message, "functions")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from discrim.core.cases import Cases
-from discrim.data import Cluster, Labelled, Table, open_table, prepare, prepare_test
+from discrim.data import Cluster, Labelled, Schema, Table, open_table, prepare, prepare_test
 from discrim.options.table import Columns, Reading
 from discrim.procedure.accounting import input_notes, notes_on_test_set
 from discrim.report.results import Note
@@ -15,9 +15,22 @@ from discrim.report.results import Note
 class Inputs:
     table: Table
     labelled: Labelled
-    test: Cases | None
+    columns: Columns
+    test_table: Table | None
     notes: list[Note]
-    paths: tuple[Path, ...]  # files that no output may replace
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """Files that no output may replace."""
+        return self.table.paths + (self.test_table.paths if self.test_table else ())
+
+    def read_test_cases(self, schema: Schema) -> Cases | None:
+        """Adds to the `notes`. Rows are lost only to gaps in the columns of this schema."""
+        if self.test_table is None:
+            return None
+        tested = prepare_test(self.test_table, schema, self.columns)
+        self.notes.extend(notes_on_test_set(self.test_table, tested))
+        return tested.cases
 
 
 def read_inputs(
@@ -26,10 +39,5 @@ def read_inputs(
     wanted = (columns.group, *columns.variables)
     table = open_table(data, reading, wanted=wanted, cluster=cluster)
     labelled = prepare(table, columns)
-    notes = input_notes(table, labelled)
-    if test is None:
-        return Inputs(table, labelled, None, notes, table.paths)
-    test_table = open_table(test, reading, wanted=wanted, cluster=cluster)
-    tested = prepare_test(test_table, labelled.schema, columns)
-    notes += notes_on_test_set(test_table, tested)
-    return Inputs(table, labelled, tested.cases, notes, table.paths + test_table.paths)
+    test_table = None if test is None else open_table(test, reading, wanted=wanted, cluster=cluster)
+    return Inputs(table, labelled, columns, test_table, input_notes(table, labelled))

@@ -10,7 +10,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from discrim.core.arrays import Floats
+from discrim.core.arrays import Floats, Ints
 from discrim.core.cases import Block, Cases, Reweighted, SharedPass, join_blocks
 from discrim.core.decision import Decision
 from discrim.core.folds import Folds
@@ -59,16 +59,28 @@ def resubstitute(shared: SharedPass, rule: Rule, judge: Judge) -> Callable[[], T
     return shared.add(lambda block: judge(block, rule(block.x)), operator.add)
 
 
-def on_test_cases(
-    test: Cases, fitted: Fitted, recipe: Recipe, decision: Decision
-) -> Callable[[], Tally]:
-    n_groups, moments = test.n_groups, fitted.moments
-    sizes: Floats = test.map_merge(
+@dataclass(frozen=True)
+class HeldOut:
+    """A test set, which has only the columns that the model uses."""
+
+    cases: Cases
+    terms: Sequence[Term]
+    variables: Ints  # their positions among the training variables
+
+
+def on_test_cases(test: HeldOut, fitted: Fitted, decision: Decision) -> Callable[[], Tally]:
+    n_groups, moments = test.cases.n_groups, fitted.moments
+    sizes: Floats = test.cases.map_merge(
         lambda block: np.bincount(block.y, block.weights, n_groups).astype(np.float64), operator.add
     )
-    judge = Judge.of(test, sizes, decision)
-    examiner = Examiner(judge, fitted.rule, recipe.terms, moments.grand_mean, moments.total_count)
-    return SharedPass(test).add(examiner, operator.add)
+    examiner = Examiner(
+        Judge.of(test.cases, sizes, decision),
+        fitted.rule.subset(test.variables),
+        test.terms,
+        moments.grand_mean[test.variables],
+        moments.total_count,
+    )
+    return SharedPass(test.cases).add(examiner, operator.add)
 
 
 def leave_one_out(

@@ -52,7 +52,7 @@ class Fitter:
             candidates, stopped = self._selections[logistic]
         if learner.method.name == "logistic":
             return self._logistic(learner, candidates, stopped)
-        gaussian = fit_gaussian(self.samples.moments, learner.method, candidates)
+        gaussian = fit_gaussian(self.samples.moments, learner.method, candidates, learner.terms)
         failed = gaussian.failed | stopped
         return Fits(None if failed.all() else gaussian.rule, failed)
 

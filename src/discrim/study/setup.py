@@ -36,7 +36,8 @@ def set_up(
         for one in contestants
     )
     charges = cost_matrix(costs, schema.groups)
-    test = None if inputs.test is None else Population.collect(inputs.test)
+    test_cases = inputs.read_test_cases(schema)
+    test = None if test_cases is None else Population.collect(test_cases)
     design = Design.of(resampling, Population.collect(cases), test)
     recipes = [learner for learner in learners if isinstance(learner, Recipe)]
     form = _scatter_form(recipes, len(design.population.y), cases.n_variables, cases.n_groups)
@@ -67,7 +68,7 @@ def _check_whole_sample(moments: Moments, recipes: Sequence[Recipe]) -> None:
             if recipe.stepwise is None and not (screening := screen(moments)).failed:
                 check_size(moments, int(screening.kept.sum()))
             continue
-        whole = fit_gaussian(moments, recipe.method)
+        whole = fit_gaussian(moments, recipe.method, terms=recipe.terms)
         if whole.leaks.any() and not whole.screening.failed:
             raise gives_answer_away(int(whole.leaks.argmax()))
         fitted = Fitted(moments, whole.screening, whole.rule, None)

@@ -5,13 +5,12 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 from warnings import WarningMessage
 
 import polars as pl
 
-from discrim.data import connect, like_input
+from discrim.data import connect, frames_like
 from discrim.errors import naming, with_names
 from discrim.files import PathLike, check_outputs
 from discrim.i18n import LANGUAGES
@@ -172,7 +171,7 @@ def compare(
         **conclusion_tables(curves),
     }
     results = Results("study", settings, tables, inputs.table.variable_labels, inputs.paths)
-    study = Study(results, curves.repeats_table, lang=lang, to_frame=partial(like_input, data=data))
+    study = Study(results, curves.repeats_table, lang=lang, to_frame=frames_like(data))
     for report in reports:
         study.save(report)
     return study
