@@ -13,7 +13,7 @@ from discrim.core.logistic.problem import Problem
 from discrim.core.logistic.rows import HeldRows
 from discrim.core.logistic.tiles import Tile
 
-_FIRST_STEPS, _FURTHER_STEPS, _EXACT_STEPS = 12, 40, 150
+_FIRST_STEPS, _FURTHER_STEPS, _EXACT_STEPS = 14, 40, 150
 _GROUPS_TRIED_APART = 8
 # The error in a value is the square of that in the coefficients.
 VALUE_TOLERANCE = 1e-5
@@ -55,14 +55,15 @@ def likelihood_supremum(problem: Problem, guess: Floats) -> Maximum:
 
 
 def _concave_maximum(objective: Objective, guess: Floats, tolerance: float, watch: bool) -> Maximum:
+    """Rough steps first, then exact ones, and at last a fresh start that owes nothing to them."""
     problem = objective.problem
-    rough = replace(objective, rough=True)
-    result = maximize(rough, guess, tolerance, watch, _FIRST_STEPS)
+    result = maximize(replace(objective, rough=True), guess, tolerance, watch, _FIRST_STEPS)
     if watch and problem.n_groups > 2:
         for fit in result.undecided.tolist():
             result.escape[fit] = _one_group_apart(problem[fit : fit + 1], result.beta[fit])
     if len(again := result.undecided):
-        result[again] = maximize(rough[again], result.beta[again], tolerance, watch, _FURTHER_STEPS)
+        reached = result.beta[again]
+        result[again] = maximize(objective[again], reached, tolerance, watch, _FURTHER_STEPS)
     if len(again := result.undecided):
         null = problem[again].null_coefficients()
         result[again] = maximize(objective[again], null, tolerance, watch, _EXACT_STEPS)

@@ -25,7 +25,7 @@ _LONGEST_STEP = 4.0
 # A rough search keeps its information until the coefficients have drifted this far.
 _LONGEST_DRIFT, _LONGEST_DRIFT_IF_SLOW, _SLOW_RATE = 2.0, 0.2, 0.5
 # Convergence is never assumed to be faster than this.
-_BEST_RATE = 0.02
+_BEST_RATE, _RATES_JUDGED = 0.02, 3
 _ROUNDING, _NO_GAIN = 1e-9, 1e-16
 # With a variance like this, a score that is only rounding could pass for convergence.
 _FLAT_VARIANCE = 1e8
@@ -120,8 +120,8 @@ class _Climb:
         self.fits = np.arange(len(start))
         self.memory = _Memory.empty(start.shape)
         self.step = np.zeros_like(start)
-        self.size = np.ones(len(start))  # of the step, relative to the coefficients
-        self.rate = np.ones(len(start))
+        self.size = np.full(len(start), np.inf)  # of the step, relative to the coefficients
+        self.rates = np.zeros((len(start), _RATES_JUDGED))  # of the last steps to those before
         self.drift = np.zeros(len(start))
 
     def keep(self, chosen: Bools) -> None:
@@ -132,7 +132,14 @@ class _Climb:
         reach = self.objective.problem.reach
         self.step = self.memory.step(self.root, self.gradient, rescale=self.objective.firth)
         size = (np.abs(self.step) * reach / (1 + np.abs(self.beta) * reach)).max(axis=1)
-        self.size, self.rate = size, size / np.maximum(self.size, 1e-300)
+        self.rates[:, 1:] = self.rates[:, :-1]
+        self.size, self.rates[:, 0] = size, size / np.maximum(self.size, 1e-300)
+
+    def errors(self) -> Floats:
+        """What this step would leave. BFGS shrinks steps unevenly, so its worst rate counts."""
+        uneven = self.memory.steps.shape[1] > 0
+        rate = self.rates.max(axis=1) if uneven else self.rates[:, 0]
+        return np.asarray(self.size * np.where(rate > 0, rate.clip(_BEST_RATE, 1), 1.0))
 
     def is_flat(self) -> Bools:
         variances = np.vecdot(self.root, self.root) * np.square(self.objective.problem.spread)
@@ -142,7 +149,7 @@ class _Climb:
         """Separating directions for fits whose steps do not die down."""
         problem, escape = self.objective.problem, np.zeros_like(self.beta)
         long = (np.abs(self.step) * problem.spread).max(axis=1) > _RUNAWAY_STEP
-        if (suspect := long & (self.rate > 0.4)).any():
+        if (suspect := long & (self.rates[:, 0] > 0.4)).any():
             heading = self.beta + _STEPS_AHEAD * self.step
             escape[suspect] = from_runaway(problem[suspect], heading[suspect])
         return escape
@@ -152,7 +159,7 @@ class _Climb:
         objective, problem = self.objective, self.objective.problem
         step = self.step * _allowed_share(objective, self.beta, self.step)[:, None]
         self.drift += (np.abs(step) * problem.reach).max(axis=1)
-        longest = np.where(self.rate > _SLOW_RATE, _LONGEST_DRIFT_IF_SLOW, _LONGEST_DRIFT)
+        longest = np.where(self.rates[:, 0] > _SLOW_RATE, _LONGEST_DRIFT_IF_SLOW, _LONGEST_DRIFT)
         refresh = not objective.rough or bool((self.drift > longest).any())
         point = self._search(step, refresh)
         if objective.firth or not refresh:
@@ -202,7 +209,7 @@ def maximize(
     for count in range(most_steps):
         climb.aim()
         sound = climb.value > -np.inf
-        converged = sound & (climb.size * climb.rate.clip(_BEST_RATE, 1) <= tolerance)
+        converged = sound & (climb.errors() <= tolerance)
         stop = converged | ~sound
         if watch and count in _WATCHED_STEPS:
             escape = result.escape[climb.fits] = climb.escapes()

@@ -133,7 +133,8 @@ class Objective:
         multiple = np.einsum("bii->b", null) / np.einsum("bij,bij->b", null, null)
         truth = np.eye(root.shape[1]) + multiple[:, None, None] * error
         correction = invert(truth, np.ones_like(self.problem.free))
-        return curvature._replace(root=root @ correction.root)
+        sound = np.isfinite(correction.log_determinant)[:, None, None]
+        return curvature._replace(root=np.where(sound, root @ correction.root, root))
 
     def _invert(self, packed: Floats) -> Curvature:
         problem = self.problem
