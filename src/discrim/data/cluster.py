@@ -1,10 +1,11 @@
 """A Dask cluster, reduced to one ordered map."""
 
 import logging
+import os
 import sys
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -20,6 +21,8 @@ Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_WORKER_ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
+_SCRIPT_ORIGIN = ("__file__", "__spec__")
 
 
 @dataclass(frozen=True)
@@ -104,12 +107,20 @@ def connect(scheduler: str | None) -> Iterator[Cluster | None]:
 @contextmanager
 def _local_cluster(distributed: Any) -> Iterator[Any]:
     """One worker process for each core, reachable from this computer only."""
-    # A new process would run the caller's script again, unless the script seems to have no file.
-    # The workers do not need it: what it defines travels by value.
-    script = vars(sys.modules["__main__"])
-    origin: dict[str, Any] = {key: script[key] for key in ("__file__", "__spec__") if key in script}
-    script.update(dict.fromkeys(origin))
-    try:
+    import dask.config
+
+    # Dask's own setting makes glibc give every block's memory back, which costs most of a pass.
+    environment = dict(dask.config.get(_WORKER_ENVIRONMENT))
+    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+    with (
+        dask.config.set({_WORKER_ENVIRONMENT: environment}),
+        # Dask sets the workers' variables in this process too.
+        _restoring(os.environ, [*environment, "PYTHONHASHSEED"]),
+        _restoring(script := vars(sys.modules["__main__"]), _SCRIPT_ORIGIN),
+    ):
+        # A new process would run the caller's script again, unless it seems to have no file.
+        # The workers do not need it: what it defines travels by value.
+        script.update(dict.fromkeys(_SCRIPT_ORIGIN))
         with distributed.LocalCluster(
             host="127.0.0.1",
             threads_per_worker=1,
@@ -118,5 +129,14 @@ def _local_cluster(distributed: Any) -> Iterator[Any]:
             silence_logs=logging.CRITICAL,
         ) as cluster:
             yield cluster
+
+
+@contextmanager
+def _restoring(mapping: MutableMapping[str, Any], keys: Sequence[str]) -> Iterator[None]:
+    before = {key: mapping[key] for key in keys if key in mapping}
+    try:
+        yield
     finally:
-        script.update(origin)
+        for key in keys:
+            mapping.pop(key, None)
+        mapping.update(before)
