@@ -21,7 +21,7 @@ from discrim.i18n import _
 MOST_COEFFICIENTS = 5000
 # On the coefficients' error. The looser one is for where each step is a pass over many rows, and
 # for a study, which only classifies.
-_TOLERANCE, _LOOSER_TOLERANCE = 1e-9, 1e-7
+_TOLERANCE, _LOOSER_TOLERANCE = 1e-9, 2e-7
 
 
 @dataclass(frozen=True)
