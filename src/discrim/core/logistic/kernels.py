@@ -151,8 +151,7 @@ def value_and_firth_score(
 ) -> Sums:
     """The log likelihood, and the gradient of it plus half the information's log determinant."""
     response = _response(tile, beta)
-    leverages = tile.quadratic_forms(variances)
-    leverages *= response.pair_weights()
+    leverages = tile.quadratic_forms(variances, _weigh(response.pair_weights(), weights))
     return _value_and_score(tile, weights, response, response.firth_shifts(leverages))
 
 
@@ -162,10 +161,10 @@ def _value_and_score(
     response: _TwoGroups | _ManyGroups,
     shifts: Floats | None = None,
 ) -> Sums:
-    excesses = response.excesses()
+    excesses = _weigh(response.excesses(), weights)
     if shifts is not None:
         excesses -= shifts
-    return -_weighted_sum(response.losses(), weights), -tile.sums(_weigh(excesses, weights))
+    return -_weighted_sum(response.losses(), weights), -tile.sums(excesses)
 
 
 def information_matrix(packed: Floats, n_groups: int, width: int) -> Floats:

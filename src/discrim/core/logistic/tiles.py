@@ -10,8 +10,8 @@ from discrim.core.cases import Block
 
 # From this many weightings on, forming every product of two variables once is the cheaper way.
 _FEWEST_WEIGHTINGS_TO_PAIR, _FEWEST_WEIGHTINGS_TO_REUSE_PAIRS = 8, 6
-_MOST_VARIABLES_TO_PAIR = 64
-_TILE_VALUES = 240_000
+_WIDEST_PAIRED = 64
+_TILE_VALUES, _RUN_VALUES = 240_000, 40_000
 _FEWEST_TILE_ROWS, _MOST_TILE_ROWS = 128, 8192
 
 
@@ -78,7 +78,7 @@ def pack(squares: Floats) -> Floats:
 
 
 def _worth_pairing(weightings: int, width: int) -> bool:
-    return weightings >= _FEWEST_WEIGHTINGS_TO_PAIR and width <= _MOST_VARIABLES_TO_PAIR
+    return weightings >= max(_FEWEST_WEIGHTINGS_TO_PAIR, width // 2) and width <= _WIDEST_PAIRED
 
 
 def tile_rows(frame: Frame, n_fits: int, light: bool) -> int:
@@ -150,25 +150,38 @@ class Tile:
             packed = (pairs @ flat.T).T if len(flat) < len(design) else flat @ pairs.T
         else:
             roots = np.sqrt(flat)[:, None]
-            scaled = (design * roots[part] for part in self._in_cache(len(flat)))
-            packed = pack(np.concatenate([rows @ rows.mT for rows in scaled]))
+            squares = np.empty((len(flat), len(design), len(design)), flat.dtype)
+            for run, used in self._runs(flat):
+                scaled = design[:, :used] * roots[run, :, :used]
+                np.matmul(scaled, scaled.mT, out=squares[run])
+            packed = pack(squares)
         return packed.reshape(*weights.shape[:2], -1)
 
-    def quadratic_forms(self, packed: Floats) -> Floats:
-        """Packed symmetric matrices (b, r, d (d + 1) / 2) to their values at the rows (b, r, m)."""
+    def quadratic_forms(self, packed: Floats, weights: Floats) -> Floats:
+        """Packed symmetric matrices' values at the rows, times the (b, r, m) weights."""
         flat, design = packed.reshape(-1, packed.shape[-1]), self.design
         if (pairs := self._kept_pairs(len(flat))) is not None:
             forms = (flat * _multiplicity(len(design))) @ pairs
         else:
             squares = flat.take(packed_position(len(design)), axis=1)
-            products = (squares[part] @ design for part in self._in_cache(len(flat)))
-            forms = np.concatenate([np.einsum("rdm,dm->rm", rows, design) for rows in products])
-        return forms.reshape(*packed.shape[:2], -1)
+            forms = np.zeros((len(flat), len(self.y)))
+            for run, used in self._runs(weights.reshape(forms.shape)):
+                rows = design[:, :used]
+                np.einsum("rdm,dm->rm", squares[run] @ rows, rows, out=forms[run, :used])
+        forms *= weights.reshape(forms.shape)
+        return forms.reshape(weights.shape)
 
-    def _in_cache(self, copies: int) -> list[slice]:
-        """Cuts so many copies of the design into runs that fit."""
-        size = max(_TILE_VALUES // 2 // self.design.size, 1)
-        return [slice(start, start + size) for start in range(0, copies, size)]
+    def _runs(self, weights: Floats) -> list[tuple[slice, int]]:
+        """A few weightings at a time, with the number of rows after which they are all zero."""
+        extents = len(self.y) - (weights[:, ::-1] > 0).argmax(axis=1)
+        runs: list[tuple[slice, int]] = []
+        start = used = 0
+        for index, extent in enumerate(extents.tolist()):
+            if index and (index + 1 - start) * max(used, extent) * len(self.design) > _RUN_VALUES:
+                runs.append((slice(start, index), used))
+                start, used = index, 0
+            used = max(used, extent)
+        return [*runs, (slice(start, None), used)]
 
 
 class UncentredTile(Tile):
