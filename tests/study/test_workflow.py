@@ -71,6 +71,7 @@ def test_weights_equal_repeated_rows(generated, design):
 
 @pytest.mark.parametrize("large", [False, True])
 def test_one_thread_and_two_give_identical_results(generated, monkeypatch, large):
+    monkeypatch.setattr(running, "_MOST_VALUES_SENT", 1)
     if large:
         monkeypatch.setattr(running, "_MOST_VALUES_IN_FLIGHT", 1)
         monkeypatch.setattr(population, "_MOST_VALUES_COPIED", 1)
@@ -220,10 +221,11 @@ def test_an_interruption_stops_the_running_repeats(generated, monkeypatch):
         if (done, total) == (1, 200):
             raise KeyboardInterrupt
 
+    monkeypatch.setattr(running, "_MOST_VALUES_SENT", 1)
     monkeypatch.setattr(Experiment, "run", slow_after_the_first)
     threads = threading.active_count()
     with threadpool_limits(2), progress.listening(interrupt), pytest.raises(KeyboardInterrupt):
-        discrim.compare(generated((2000, 1000)), "group")
+        discrim.compare(generated(), "group")
     assert outlasted == [0]
     assert len(started) <= 3
     assert threading.active_count() <= threads

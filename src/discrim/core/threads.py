@@ -7,7 +7,7 @@ on BLAS's own threads.
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -72,7 +72,7 @@ def parallel_map(
     function: Callable[[Item], Result],
     items: Sequence[Item],
     on_leaving: Callable[[], None] = lambda: None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Results in order, with few of them waiting at a time. A nested call runs in its thread.
 
     `on_leaving` can tell calls that are still running to stop, before they are waited for.

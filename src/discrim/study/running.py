@@ -1,21 +1,24 @@
-"""Run the repeats on threads or a cluster, and keep each one's metrics."""
+"""Run the repeats on this computer or a cluster, and keep each one's metrics."""
 
 import threading
-from collections.abc import Callable, Generator
+import time
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from discrim.core.arrays import Bools, Floats, Ints
 from discrim.core.metrics import accuracy_measures
-from discrim.core.threads import parallel_map, single_threaded_blas
+from discrim.core.threads import parallel_map, single_threaded_blas, thread_count
 from discrim.data import Cluster
 from discrim.errors import OptionError
 from discrim.i18n import _
 from discrim.progress import advance
 from discrim.study.experiment import Experiment
+from discrim.study.processes import Workers
 
 COUNTED = ("accuracy", "balanced_accuracy", "baseline", "kappa", "prior_error", "expected_cost")
 OF_PROBABILITIES = ("auc", "log_loss", "brier")
@@ -25,8 +28,8 @@ METRICS = (*COUNTED, *OF_PROBABILITIES)
 _MOST_VALUES_KEPT = 100_000_000
 # Each running repeat holds a shuffled copy of the cases. Together they hold this many numbers.
 _MOST_VALUES_IN_FLIGHT = 50_000_000
-# Smaller repeats are mostly Python, and threads would only queue for the interpreter.
-_FEWEST_VALUES_FOR_THREADS = 10_000
+# A process takes about half a second to start, and holds its own copy of the cases.
+_SECONDS_WORTH_A_PROCESS, _MOST_PROCESSES, _MOST_VALUES_SENT = 0.6, 7, 2_000_000
 _LARGEST_REUSED_BYTES = 24_000_000
 
 
@@ -77,26 +80,44 @@ def run_repeats(experiment: Experiment, cluster: Cluster | None) -> Record:
 
 def _records(experiment: Experiment, cluster: Cluster | None) -> Generator[Record, None, None]:
     repeats = range(experiment.design.resampling.repeats)
-    values = experiment.design.values_drawn
-    at_once = _MOST_VALUES_IN_FLIGHT // values
-    stop, room = threading.Event(), threading.Semaphore(at_once)
+    if cluster is not None:
+        yield from cluster.map(measure, repeats, experiment)
+    elif (
+        experiment.design.values_drawn * 2 > _MOST_VALUES_IN_FLIGHT
+        # Some keep their random state in a global, which threads would share.
+        or experiment.has_outside_classifiers
+    ):
+        yield from (measure(experiment, repeat) for repeat in repeats)
+    else:
+        yield from _on_all_cores(experiment, repeats)
+
+
+def _on_all_cores(experiment: Experiment, repeats: range) -> Iterator[Record]:
+    """Large repeats run in threads. Small ones are shared with processes, if there are enough."""
+    values, stop = experiment.design.values_drawn, threading.Event()
+    large = values > _MOST_VALUES_SENT
 
     def checkpoint() -> None:
         if stop.is_set():
             raise CancelledError
 
-    def in_thread(repeat: int) -> Record:
-        with room:
-            checkpoint()
-            return measure(experiment, repeat, checkpoint)
+    def here(repeat: int) -> Record:
+        checkpoint()
+        return measure(experiment, repeat, checkpoint)
 
-    if cluster is not None:
-        yield from cluster.map(measure, repeats, experiment)
-    elif at_once < 2 or values < _FEWEST_VALUES_FOR_THREADS or experiment.has_outside_classifiers:
-        # Some outside classifiers keep their random state in a global, which threads would share.
-        yield from (measure(experiment, repeat) for repeat in repeats)
-    else:
-        yield from parallel_map(in_thread, repeats, on_leaving=stop.set)
+    def leave() -> None:
+        stop.set()
+        workers.stop_processes()
+
+    workers = Workers(here, _MOST_VALUES_IN_FLIGHT // values if large else 1)
+    spare_cores = 0 if large else min(thread_count() - 1, _MOST_PROCESSES)
+    start = time.perf_counter()
+    with closing(parallel_map(workers, repeats, on_leaving=leave)) as records:
+        yield next(records)
+        seconds_left = (time.perf_counter() - start) * (len(repeats) - 1)
+        count = min(spare_cores, len(repeats) - 2, int(seconds_left / _SECONDS_WORTH_A_PROCESS))
+        workers.add_processes(count, partial(measure, experiment))
+        yield from records
 
 
 def _check_size(experiment: Experiment) -> None:
