@@ -84,12 +84,14 @@ def _worth_pairing(weightings: int, width: int) -> bool:
 def tile_rows(frame: Frame, n_fits: int, light: bool) -> int:
     """So many that the temporaries stay in cache. `light` work takes no cross-products."""
     g, width = len(frame.groups), len(frame.variables) + 1
-    per_row = weightings = n_fits * g * (g - 1) // 2
+    weightings = n_fits * g * (g - 1) // 2
     if light:
-        per_row = 4 * n_fits * (g - 1)
+        per_row = max(4 * n_fits * (g - 1), width)
     elif _worth_pairing(weightings, width):
         per_row = max(weightings, width * (width + 1) // 2)
-    return min(max(_TILE_VALUES // max(per_row, width), _FEWEST_TILE_ROWS), _MOST_TILE_ROWS)
+    else:
+        per_row = 2 * (weightings + width)
+    return min(max(_TILE_VALUES // per_row, _FEWEST_TILE_ROWS), _MOST_TILE_ROWS)
 
 
 def _pairs(design: Floats) -> Floats:
