@@ -10,6 +10,7 @@ from discrim.data import open_table, prepare
 from discrim.options.table import Columns
 
 _AT_MOST_SLOWER = 1.3
+_FILE_BYTES = 10**9
 
 
 def labelled_frame(n, p, seed=0):
@@ -18,10 +19,21 @@ def labelled_frame(n, p, seed=0):
     return frame.with_columns(group=pl.Series(["low", "middle", "high"]).gather(y))
 
 
-def write_csv(path, size, **options):
-    piece = labelled_frame(200_000, 30)
+def mixed_frame(n):
+    """Counts, measurements and quoted categories."""
+    frame = labelled_frame(n, 24)
+    levels = pl.Series(["north", "south", "east, inland"])
+    counts = [(pl.nth(column) * 100).cast(pl.Int64) for column in range(8)]
+    categories = [
+        levels.gather(frame[:, column].rank("ordinal") % 3).alias(f"x{column}")
+        for column in range(8, 12)
+    ]
+    return frame.with_columns(*counts, *categories)
+
+
+def write_csv(path, piece, **options):
     with path.open("wb") as file:
-        while file.tell() < size:
+        while file.tell() < _FILE_BYTES:
             piece.write_csv(file, include_header=not file.tell(), float_precision=6, **options)
 
 
@@ -33,12 +45,13 @@ def read(path):
 def run():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
-        for task, size, options in [
-            ("read and check a clean CSV file of 1 GB", 10**9, {}),
-            ("the same, 100 MB", 10**8, {}),
-            ("1 GB with decimal commas", 10**9, {"separator": ";", "decimal_comma": True}),
+        numbers, commas = labelled_frame(200_000, 30), {"separator": ";", "decimal_comma": True}
+        for task, piece, options in [
+            ("read and check a clean CSV file of 1 GB", numbers, {}),
+            ("the same with decimal commas", numbers, commas),
+            ("the same with counts and categories", mixed_frame(200_000), {}),
         ]:
-            write_csv(path, size, **options)
+            write_csv(path, piece, **options)
             yield race(
                 task,
                 lambda: read(path).counts["used"],

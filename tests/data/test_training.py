@@ -91,6 +91,18 @@ def test_levels_merge_and_sort():
     assert "'K.'" in notes(labelled)["similar_levels"]
 
 
+def test_letter_case_counts_on_request():
+    data = frame(gene=cycle("AA", "Aa", "aa"))
+    assert "--categorical" in notes(load(data))["merged_case"]
+    labelled = load(data, categorical="gene", exclude="x")
+    assert labelled.schema.variables == ("gene=Aa", "gene=aa")
+    assert labelled.cases.x[:3].tolist() == [[0, 0], [1, 0], [0, 1]]
+    assert Schema.from_dict(labelled.schema.to_dict()) == labelled.schema
+    assert load(data, "gene", categorical="gene").schema.groups == ("AA", "Aa", "aa")
+    chosen = load(data, "gene", groups=["aa", "Aa"])
+    assert (chosen.counts["other_group"], chosen.cases.y[:2].tolist()) == (8, [1, 0])
+
+
 def test_levels_and_groups_are_those_of_the_rows_used():
     x = [None, *X[1:]]
     labelled = load(frame(g=["c", *cycle("a", "b")[1:]], x=x, c=["aa", *cycle("u", "v")[1:]]))
@@ -156,7 +168,7 @@ def test_bad_tables(data, options, message):
         ({"variables": "x", "exclude": "x"}, "in both"),
         ({"weights": "g"}, "cannot hold the weights"),
         ({"groups": ["a", "c"]}, "no value 'c'"),
-        ({"groups": ["u=a,b", "v=B"]}, "in two groups"),
+        ({"groups": ["u=a,b", "v=b"]}, "in two groups"),
     ],
 )
 def test_bad_options(options, message):

@@ -101,6 +101,9 @@ def connect(scheduler: str | None) -> Iterator[Cluster | None]:
                 address=scheduler,
             )
             raise OptionError(message, "scheduler") from error
+        if local and hasattr(os, "setpgrp"):
+            # Ctrl-C is for this process alone, which then closes the workers quietly.
+            client.run(os.setpgrp)
         yield Cluster(client)
 
 

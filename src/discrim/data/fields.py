@@ -31,6 +31,7 @@ class Field:
     lookup: Mapping[str, int] | None = None
     named: Mapping[str, float] | None = None
     date: bool = False
+    cased: bool = False
 
     def read(self, chunk: pl.DataFrame) -> Values:
         cells = chunk.get_column(self.name)
@@ -50,7 +51,9 @@ class Field:
     def code(self, text: str | None) -> float:
         if text is None:
             return np.nan
-        return 0.0 if self.lookup is None else float(self.lookup.get(value_key(text), UNSEEN))
+        if self.lookup is None:
+            return 0.0
+        return float(self.lookup.get(value_key(text, self.cased), UNSEEN))
 
     def cell(self, chunk: pl.DataFrame, row: int) -> str:
         return shorten(str(as_text(chunk.get_column(self.name).slice(row, 1))[0]))
@@ -122,7 +125,7 @@ def bind(column: Column, name: str, notation: Notation) -> Field:
     if lookup.keys() in [set(pair) for pair in zip(*_TRUTH_VALUES, strict=True)]:
         for spellings in _TRUTH_VALUES:
             lookup |= dict.fromkeys(spellings, next(lookup[s] for s in spellings if s in lookup))
-    return Field(name, notation, True, _by_code(lookup, notation.labels))
+    return Field(name, notation, True, _by_code(lookup, notation.labels), cased=column.cased)
 
 
 def _by_code(lookup: dict[str, int], labels: Mapping[str, str]) -> dict[str, int]:

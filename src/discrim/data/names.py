@@ -21,10 +21,10 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
 
 
-def fold(text: str) -> str:
+def fold(text: str, cased: bool = False) -> str:
     """Text without the differences that nobody means: letter case, spaces, character width."""
     plain = unicodedata.normalize("NFKC", _FORMULA_GUARD.sub("", tidy(text)))
-    return "".join(plain.casefold().split())
+    return "".join((plain if cased else plain.casefold()).split())
 
 
 def as_number(text: str) -> Decimal | None:
@@ -32,11 +32,11 @@ def as_number(text: str) -> Decimal | None:
     return Decimal(folded) if _NUMBER.fullmatch(folded) else None
 
 
-def value_key(text: str) -> str:
-    """Equal for cells that are one value, such as 4, 4.0 and 04, or Good and good."""
+def value_key(text: str, cased: bool = False) -> str:
+    """Equal for cells that are one value: 4, 4.0 and 04, or Good and good unless `cased`."""
     number = as_number(text)
     if number is None:
-        return fold(text)
+        return fold(text, cased)
     digits = format(number, "f") if number else "0"
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 

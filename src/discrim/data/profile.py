@@ -47,7 +47,8 @@ class Sketch:
         return cls(np.sort(hashes))
 
     def __or__(self, other: "Sketch") -> "Sketch":
-        return Sketch(np.union1d(self.hashes, other.hashes)[:_SKETCH_SIZE])
+        both = np.sort(np.concatenate([self.hashes, other.hashes]))
+        return Sketch(np.delete(both, np.flatnonzero(both[1:] == both[:-1]))[:_SKETCH_SIZE])
 
     @property
     def size(self) -> int:
@@ -192,15 +193,20 @@ def _serial(values: np.ndarray[Any, Any]) -> Serial | None:
 
 def count_cells(cells: pl.Series, rows: Rows) -> tuple[pl.Series, Floats, Floats]:
     """The different cells of the chosen rows as text, with their rows and their cases."""
-    frame = cells.alias("cell").to_frame()
-    if rows.weights is not None:
-        frame = frame.with_columns(weight=rows.weights)
-    if rows.count < len(cells):
-        frame = frame.filter(rows.chosen)
-    weight = pl.len() if rows.weights is None else pl.col("weight").sum()
-    counts = frame.group_by("cell").agg(rows=pl.len(), cases=weight)
-    sizes = counts.select("rows", "cases").to_numpy().astype(np.float64)
-    return as_text(counts["cell"]), sizes[:, 0], sizes[:, 1]
+    chosen = (
+        cells.alias("cell") if rows.count == len(cells) else cells.alias("cell").filter(rows.chosen)
+    )
+    if rows.weights is None:
+        counts = chosen.value_counts(name="rows")
+    else:
+        frame = pl.DataFrame({"cell": chosen, "cases": rows.weights[rows.chosen]})
+        counts = frame.group_by("cell").agg(pl.col("cases").sum(), rows=pl.len())
+    sizes = counts["rows"].to_numpy().astype(np.float64)
+    return (
+        as_text(counts["cell"]),
+        sizes,
+        sizes if rows.weights is None else counts["cases"].to_numpy(),
+    )
 
 
 def count_spellings(texts: pl.Series, cases: Floats, notation: Notation) -> Counter[str] | None:

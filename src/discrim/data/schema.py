@@ -19,11 +19,12 @@ class Column:
     labels: Mapping[str, str] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     date: bool = False
+    cased: bool = False  # letter case tells levels apart, as in the genotypes Aa and aa
 
     def lookup(self) -> dict[str, int]:
         """The position of each level, by the keys of the cells that stand for it."""
         return {
-            value_key(value): position
+            value_key(value, self.cased): position
             for position, level in enumerate(self.levels or ())
             for value in self.values.get(level, (level,))
         }
@@ -35,12 +36,13 @@ class Column:
             "labels": dict(self.labels),
             "missing": list(self.missing),
             "date": self.date,
+            "cased": self.cased,
         }
         return {"name": self.name} | {key: value for key, value in optional.items() if value}
 
     @classmethod
     def from_dict(cls, saved: Any) -> "Column":
-        _check_keys(saved, {"name", "levels", "values", "labels", "missing", "date"})
+        _check_keys(saved, {"name", "levels", "values", "labels", "missing", "date", "cased"})
         values = _expect(saved.get("values", {}), dict)
         labels = _expect(saved.get("labels", {}), dict)
         column = cls(
@@ -50,6 +52,7 @@ class Column:
             {code: _expect(label, str) for code, label in labels.items()},
             _texts(saved.get("missing", [])),
             _expect(saved.get("date", False), bool),
+            _expect(saved.get("cased", False), bool),
         )
         if column.levels is not None:
             reachable = set(column.lookup().values())

@@ -9,7 +9,7 @@ from discrim.data import limits
 from discrim.data.cases import make_cases
 from discrim.data.fields import Field
 from discrim.data.kinds import kind_of, mixed_column_note
-from discrim.data.levels import Level, categorical_column, find_levels
+from discrim.data.levels import Level, case_may_matter, categorical_column, find_levels
 from discrim.data.names import as_number, value_key
 from discrim.data.predictors import Predictor, Roles, assign_roles, choose_predictors
 from discrim.data.schema import Column, Schema
@@ -47,7 +47,7 @@ def prepare(table: Table, columns: Columns) -> Labelled:
     target = _group_column(roles, census.groups)
     _check_groups(target, labelled_groups, gaps)
 
-    levels = _levels(census, predictors)
+    levels = _levels(roles, census, predictors)
     single = {name for name, found in levels.items() if len(found) == 1}
     constant = [predictor for predictor in predictors if predictor.field.name in single]
     kept = [predictor for predictor in predictors if predictor.field.name not in single]
@@ -64,7 +64,7 @@ def prepare(table: Table, columns: Columns) -> Labelled:
     gappy = [position for position, predictor in enumerate(kept) if predictor.needs_check]
     cases = make_cases(table, schema, roles.grouping.weights, gappy, census.tally.used_rows)
     group = roles.grouping.group
-    levels[group.name] = find_levels(census.groups, group.notation)
+    levels[group.name] = _levels_of(group, census.groups, roles)
     notes = (
         *_row_notes(gaps, labelled_groups, schema),
         *_mixed_notes(roles, survey),
@@ -73,10 +73,20 @@ def prepare(table: Table, columns: Columns) -> Labelled:
     return Labelled(schema, cases, census.tally.counts(), _in_order(table, dropped), notes)
 
 
-def _levels(census: Census, predictors: Sequence[Predictor]) -> dict[str, list[Level]]:
+def _levels_of(field: Field, spellings: Counter[str], roles: Roles) -> list[Level]:
+    """Letter case counts where --groups lists both spellings, or --categorical asks for it."""
+    asked = field.name in roles.declared and not field.notation.labels
+    return find_levels(
+        spellings, field.notation, field.cased or (asked and case_may_matter(spellings))
+    )
+
+
+def _levels(
+    roles: Roles, census: Census, predictors: Sequence[Predictor]
+) -> dict[str, list[Level]]:
     levels = {}
     for field in (predictor.field for predictor in predictors if predictor.field.categorical):
-        levels[field.name] = find_levels(census.levels[field.name], field.notation)
+        levels[field.name] = _levels_of(field, census.levels[field.name], roles)
         if len(levels[field.name]) > limits.LEVELS:
             raise limits.too_many_levels(field.name)
     return levels
@@ -133,22 +143,22 @@ def _group_column(roles: Roles, spellings: Counter[str]) -> Column:
     field, merged = roles.grouping.group, roles.merged
     missing = _own_codes(field, roles)
     if merged is None:
-        return categorical_column(field.name, find_levels(spellings, field.notation), missing)
+        return categorical_column(field.name, _levels_of(field, spellings, roles), missing)
     present = {field.code(spelling) for spelling in spellings}
     names = tuple(name for code, name in enumerate(merged.levels or ()) if code in present)
     values = {name: cells for name, cells in merged.values.items() if name in names}
-    return Column(field.name, names, values, missing=missing)
+    return replace(merged, levels=names, values=values, missing=missing)
 
 
 def _check_group_values(roles: Roles, survey: Survey, groups: Mapping[str, Sequence[str]]) -> None:
     field = roles.grouping.group
-    levels = find_levels(survey.all_groups, field.notation)
+    levels = _levels_of(field, survey.all_groups, roles)
     if not levels:
         raise DataError(_("The group column '{column}' has no values.", column=field.name))
-    known = {key for level in levels for key in (level.key, value_key(level.name))}
+    known = {key for level in levels for key in (level.key, value_key(level.name, field.cased))}
     for members in groups.values():
         # A merged group may list a code that this sample lacks, but a word is likely mistyped.
-        absent = [member for member in members if value_key(member) not in known]
+        absent = [member for member in members if value_key(member, field.cased) not in known]
         words = [member for member in absent if as_number(member) is None]
         if words or len(absent) == len(members):
             value = (words or absent)[0]
@@ -249,6 +259,12 @@ def _spelling_notes(levels: Mapping[str, Sequence[Level]]) -> Iterator[Note]:
                 spellings=some_of(merged),
             )
             yield "merged_spellings", text
+        if any(level.merges_cases for level in found):
+            text = _(
+                "If letter case tells values of '{column}' apart, name it with --categorical.",
+                column=column,
+            )
+            yield "merged_case", text
         keys = {level.key for level in found}
         marked = [level for level in found if level.key.endswith((".", "。", ",", ";"))]
         if dotted := [level.name for level in marked if level.key[:-1] in keys]:

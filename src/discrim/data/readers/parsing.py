@@ -17,6 +17,7 @@ from discrim.data.table import Request
 from discrim.errors import DataError
 from discrim.i18n import Message, _
 
+_LIKELY_MARKS = ("NA", "#N/A", "NULL")
 _RETURNS = re.compile(r"\r\n?")
 
 
@@ -48,11 +49,16 @@ class TextPart:
         # Where a point may separate thousands, polars would still take it for a decimal mark.
         plain = (notation.decimal == "." and "." not in notation.doubtful) or b"." not in data
         numeric = frozenset() if verbatim else self.format.numeric
-        frame = self._by_polars(data, numeric) if numeric and plain else None
+        frame = None
+        if numeric and plain:
+            frame = self._by_polars(data, numeric, self.format.marks)
+            # Each mark slows the parser, so at first it is given only those that were seen.
+            if frame is None:
+                frame = self._by_polars(data, numeric, [*self.format.marks, *_LIKELY_MARKS])
         kept = None
         # Marks read as nulls could make a row of missing values pass for a blank one.
         if frame is None or filled_rows(frame) is not None:
-            frame = self._by_polars(data, frozenset())
+            frame = self._by_polars(data, frozenset(), ())
             frame = self._line_by_line(data) if frame is None else frame
             if (kept := filled_rows(frame)) is not None:
                 frame = frame.filter(kept)
@@ -60,7 +66,9 @@ class TextPart:
         _check_cells(frame, self.store.name)
         return frame, kept
 
-    def _by_polars(self, data: bytes, numeric: frozenset[str]) -> pl.DataFrame | None:
+    def _by_polars(
+        self, data: bytes, numeric: frozenset[str], marks: Sequence[str]
+    ) -> pl.DataFrame | None:
         form = self.format
         if form.separator == SPACES or form.padded:
             return None
@@ -70,7 +78,7 @@ class TextPart:
                 has_header=False,
                 separator=form.separator,
                 schema={name: pl.Float64 if name in numeric else pl.String for name in form.names},
-                null_values=list(form.marks) if numeric and form.marks else None,
+                null_values=list(marks) or None,
                 decimal_comma=form.notation.decimal == ",",
                 missing_columns="insert",
             )
