@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.harness import extra_memory, gaussian_groups, race
 from discrim import LogisticClassifier
 
-# The peers get the loosest of the tolerances 1e-4, 1e-6, ... at which they agree with us this closely.
+# A peer gets the loosest of the tolerances 1e-4, 1e-6, ... at which it agrees this closely.
 _AGREEMENT = 1e-6
 
 
@@ -34,22 +34,16 @@ def _glum(x, y, tolerance):
     return np.append(model.intercept_, model.coef_)[None]
 
 
-def _statsmodels(x, y, tolerance, checks=True):
+def _statsmodels(x, y, tolerance):
     family = sm.Logit if y.max() == 1 else sm.MNLogit
-    model = family(y, np.column_stack([np.ones(len(x)), x]), check_rank=checks)
-    return np.atleast_2d(model.fit(disp=False, tol=tolerance, skip_hessian=not checks).params.T)
-
-
-def _bare_statsmodels(x, y, tolerance):
-    """With no rank check and no covariance, which its defaults include."""
-    return _statsmodels(x, y, tolerance, checks=False)
+    model = family(y, np.column_stack([np.ones(len(x)), x]), check_rank=False)
+    return np.atleast_2d(model.fit(disp=False, tol=tolerance, skip_hessian=True).params.T)
 
 
 _NAMES = {
     _scikit_learn: "scikit-learn (newton-cholesky)",
     _glum: "glum",
     _statsmodels: "statsmodels",
-    _bare_statsmodels: "statsmodels (no rank check or covariance)",
 }
 
 
@@ -86,13 +80,11 @@ def awkward_variants(x, y):
 def run():
     warnings.simplefilter("ignore")
     usual = _scikit_learn, _glum
-    small = gaussian_groups(1000, 10, 2)
-    yield _race("1,000 x 10", *small, 2, (*usual, _statsmodels))
-    yield _race("the same against statsmodels without its checks", *small, 2, [_bare_statsmodels])
+    yield _race("1,000 x 10", *gaussian_groups(1000, 10, 2), 2, (*usual, _statsmodels))
     x, y = gaussian_groups(1_000_000, 50, 2)
-    yield _race("1,000,000 x 50", x, y, 8, (*usual, _bare_statsmodels))
+    yield _race("1,000,000 x 50", x, y, 8, (*usual, _statsmodels))
     for variant, *data in awkward_variants(x, y):
         yield _race(f"the same with {variant}", *data, 8, usual)
-    yield _race("200,000 x 200", *gaussian_groups(200_000, 200, 2), 3, (*usual, _bare_statsmodels))
-    multinomial = _scikit_learn, _bare_statsmodels
+    yield _race("200,000 x 200", *gaussian_groups(200_000, 200, 2), 3, (*usual, _statsmodels))
+    multinomial = _scikit_learn, _statsmodels
     yield _race("5 groups, 200,000 x 30", *gaussian_groups(200_000, 30, 5), 3, multinomial)

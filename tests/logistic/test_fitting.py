@@ -149,7 +149,7 @@ def test_no_variables_give_no_evidence():
 
 
 def test_failure_to_converge_is_an_error(base, monkeypatch):
-    def two_steps(objective, start, tolerance, watch=False, most_steps=0):
+    def two_steps(objective, start, tolerance, watch=False, *_):
         return newton.maximize(
             objective, objective.problem.null_coefficients(), tolerance, watch, 2
         )

@@ -53,6 +53,13 @@ def test_weights(firth):
     assert_equals_single_fits(x, y, list(range(60, 601, 60)), weights, firth)
 
 
+def test_many_groups_one_sample_after_another():
+    rng = np.random.default_rng(7)
+    x = rng.normal(size=(3000, 5))
+    batch = assert_equals_single_fits(x, outcomes(rng, x, 12, 0.5), list(range(300, 3001, 300)))
+    assert not batch.firth[1:].any()
+
+
 def test_samples_too_large_to_copy():
     x, y = mixed_table(6, 70_000, 2)
     assert not assert_equals_single_fits(x, y, [2000, 20_000, 50_000, 70_000]).firth.any()

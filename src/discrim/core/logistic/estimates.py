@@ -1,6 +1,6 @@
 """Where each kind of fit starts, and what is tried when that fails."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,17 +27,27 @@ _FAINT_RIDGE, _FAINT_RIDGE_PER_CASE = 1e-7, 1e-13
 _SAME_VALUE = 1e-7
 
 
-def maximum_likelihood(problem: Problem, guess: Floats, near: bool, tolerance: float) -> Maximum:
-    """Converged, separated or neither. A `near` guess is taken as it is."""
-    guess = guess if near else _tamed(problem, guess)
-    if not near and (sample := problem.rows.sample) is not None:
+@dataclass(frozen=True)
+class Guess:
+    beta: Floats  # (b, q)
+    near: bool = False  # whether it comes from a fit to similar cases
+    root: Floats | None = None  # (b, q, q), of that fit's inverse information
+
+    def __getitem__(self, fits: Bools) -> "Guess":
+        return Guess(self.beta[fits], self.near, None if self.root is None else self.root[fits])
+
+
+def maximum_likelihood(problem: Problem, start: Guess, tolerance: float) -> Maximum:
+    """Converged, separated or neither."""
+    guess = start.beta if start.near else _tamed(problem, start.beta)
+    if not start.near and (sample := problem.rows.sample) is not None:
         on_sample = replace(problem, rows=sample.rows)
         tilted = _shrunk_fit(on_sample, guess, _PRIOR_SD, _FINE_TOLERANCE, sample.tilt)
         # Where the probabilities are far from linear, the correction takes over the fit.
         if abs((tilted - guess) @ sample.tilt) > -_LARGEST_TILT * problem.null_likelihood():
             tilted = _shrunk_fit(on_sample, guess, _PRIOR_SD, _FINE_TOLERANCE)
         guess = tilted
-    return _concave_maximum(Objective(problem), guess, tolerance, watch=True)
+    return _concave_maximum(Objective(problem), guess, tolerance, watch=True, root=start.root)
 
 
 def likelihood_supremum(problem: Problem, guess: Floats) -> Maximum:
@@ -54,10 +64,12 @@ def likelihood_supremum(problem: Problem, guess: Floats) -> Maximum:
     return replace(result, value=result.value + np.vecdot(ridge * result.beta, result.beta) / 2)
 
 
-def _concave_maximum(objective: Objective, guess: Floats, tolerance: float, watch: bool) -> Maximum:
+def _concave_maximum(
+    objective: Objective, guess: Floats, tolerance: float, watch: bool, root: Floats | None = None
+) -> Maximum:
     """Rough steps first, then exact ones, and at last a fresh start that owes nothing to them."""
     problem = objective.problem
-    result = maximize(replace(objective, rough=True), guess, tolerance, watch, _FIRST_STEPS)
+    result = maximize(replace(objective, rough=True), guess, tolerance, watch, _FIRST_STEPS, root)
     if watch and problem.n_groups > 2:
         for fit in result.undecided.tolist():
             result.escape[fit] = _one_group_apart(problem[fit : fit + 1], result.beta[fit])

@@ -7,8 +7,9 @@ import numpy as np
 from discrim.core.arrays import Bools, Floats, Ints
 from discrim.core.cases import ArrayCases, Block, Cases
 from discrim.core.logistic.certificates import from_pure_levels
-from discrim.core.logistic.estimates import firth_estimate, maximum_likelihood
+from discrim.core.logistic.estimates import Guess, firth_estimate, maximum_likelihood
 from discrim.core.logistic.newton import Maximum
+from discrim.core.logistic.objective import Objective
 from discrim.core.logistic.problem import Problem, can_hold, prefix_problem, single_problem
 from discrim.core.logistic.separation import Separation, separating_direction
 from discrim.core.moments import Moments
@@ -22,6 +23,7 @@ MOST_COEFFICIENTS = 5000
 # On the coefficients' error. The looser one is for where each step is a pass over many rows, and
 # for a study, which only classifies.
 _TOLERANCE, _LOOSER_TOLERANCE = 1e-9, 2e-7
+_STALE_GROWTH = 1.5
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,12 @@ def fit_logistic(
     check_size(moments, int(kept.sum()))
     with single_threaded_blas():
         problem = single_problem(cases, moments, kept)
-        near = start is not None and bool(start.moments.counts[problem.frame.groups].all())
-        if start is not None and near:
-            guess = problem.coefficients(start.rule)
+        if start is not None and start.moments.counts[problem.frame.groups].all():
+            guess = Guess(problem.coefficients(start.rule), near=True)
         else:
-            guess = problem.discriminant_coefficients(moments)
+            guess = Guess(problem.discriminant_coefficients(moments))
         tolerance = _TOLERANCE if problem.rows.sample is None else _LOOSER_TOLERANCE
-        fit = _Solver(firth, tolerance)(problem, moments, [cases], guess, near)
+        fit = _Solver(firth, tolerance)(problem, moments, [cases], guess)
     if not fit.converged[0]:
         raise not_converged()
     separation = Separation.along(problem, fit.escape[0]) if fit.separated[0] else None
@@ -98,13 +99,13 @@ class _Solver:
     tolerance: float
 
     def __call__(
-        self, problem: Problem, moments: Moments, cases: list[Cases], guess: Floats, near: bool
+        self, problem: Problem, moments: Moments, cases: list[Cases], guess: Guess
     ) -> Maximum:
         """The linear programme runs only for a fit that neither converges nor finds a proof."""
-        fit = Maximum.unknown(guess.shape)
+        fit = Maximum.unknown(problem.free.shape)
         fit.escape[:] = from_pure_levels(problem, moments)
         if (open_ := ~fit.separated).any():
-            fit[open_] = maximum_likelihood(problem[open_], guess[open_], near, self.tolerance)
+            fit[open_] = maximum_likelihood(problem[open_], guess[open_], self.tolerance)
         for index in fit.undecided.tolist():
             fit.escape[index] = separating_direction(cases[index], problem[index : index + 1])[0]
             # The maximum exists, but so flat a one that rounding hides just where it is.
@@ -147,6 +148,34 @@ def fit_logistic_prefixes(
     return result
 
 
+class _Trail:
+    """Models too large to fit side by side start from the fit to the prefix before."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Problem, Maximum] | None = None
+        self._root: Floats | None = None
+        self._cases_at_root = 0.0
+
+    def add(self, problem: Problem, fit: Maximum) -> None:
+        self._last = problem, fit
+
+    def guess(self, problem: Problem) -> Guess | None:
+        if self._last is None:
+            return None
+        before, fit = self._last
+        beta, cases = fit.beta * problem.free, float(problem.counts.sum())
+        # More cases cannot separate the same model, so stale information cannot hide that.
+        if len(problem) > 1 or fit.separated[0] or (problem.free != before.free).any():
+            self._root = None
+            return Guess(beta, near=True)
+        if self._root is None or cases > _STALE_GROWTH * self._cases_at_root:
+            value, _gradient, root = Objective(problem, rough=True)(beta)
+            self._root, self._cases_at_root = root if np.isfinite(value[0]) else None, cases
+        if self._root is None:
+            return Guess(beta, near=True)
+        return Guess(beta, True, self._root * np.sqrt(self._cases_at_root / cases))
+
+
 @dataclass(frozen=True)
 class _Prefixes:
     block: Block
@@ -171,19 +200,16 @@ class _Prefixes:
         moments = _take(self.moments, fits)
         whole = prefix_problem(self.block, self.sizes[fits], moments, self.kept[fits])
         solve = _Solver(self.firth, _LOOSER_TOLERANCE)
-        previous: Floats | None = None
+        trail = _Trail()
         for batch in whole.batches():
             problem, members = whole[batch], fits[batch]
-            if previous is None:
-                guess = problem.discriminant_coefficients(moments[batch])
-            else:
-                guess = previous * problem.free
+            guess = trail.guess(problem) or Guess(problem.discriminant_coefficients(moments[batch]))
             cases = [self._cases(fit) for fit in members.tolist()]
-            fit = solve(problem, moments[batch], cases, guess, near=previous is not None)
+            fit = solve(problem, moments[batch], cases, guess)
             if (done := fit.converged).any():
                 rule = problem[done].rule(fit.beta[done], moments)
                 self._store(members[done], rule, fit.separated[done] | self.firth)
-                previous = fit.beta[done][-1]
+                trail.add(problem[done][-1:], fit[done][-1:])
 
     def fit_each(self, fits: Ints) -> None:
         start = None

@@ -202,10 +202,15 @@ def maximize(
     tolerance: float,
     watch: bool = False,
     most_steps: int = MOST_STEPS,
+    root: Floats | None = None,
 ) -> Maximum:
-    """With `watch`, a fit stops as soon as its steps reveal a separating direction."""
+    """With `watch`, a fit stops as soon as its steps reveal a separating direction.
+
+    A `root` of the inverse information of a similar fit spares computing it at the start.
+    """
     result = Maximum.unknown(start.shape)
-    climb = _Climb(objective, start, objective(start))
+    point = objective(start) if root is None else objective(start, False)._replace(root=root)
+    climb = _Climb(objective, start, point)
     for count in range(most_steps):
         climb.aim()
         sound = climb.value > -np.inf
