@@ -110,8 +110,8 @@ def hand_till_auc(scores: Floats, actual: Ints, sizes: Floats, weights: Floats |
         values = scores.take(groups, axis=-2)
         if plain:
             codes = _sort_with_codes(values, actual, len(sizes))
-            if len(sizes) == 2 and not _tied_with_next(values).any():
-                return _by_rank_sum(codes[..., 0, :], sizes)
+            if not _tied_with_next(values).any():
+                return _outranking_without_ties(codes, groups, sizes, per_case)
             shares = per_case.take(codes, mode="clip")
         else:
             order = values.argsort(axis=-1)
@@ -142,10 +142,23 @@ def _sort_with_codes(values: Floats, actual: Ints, n_groups: int) -> Ints:
     return bits & mask
 
 
-def _by_rank_sum(codes: Ints, sizes: Floats) -> Floats:
-    """Mann and Whitney's count for two groups, from untied codes in the order of the scores."""
-    first_below_second = codes @ np.arange(codes.shape[-1]) - sizes[1] * (sizes[1] - 1) / 2
-    return np.asarray(1 - first_below_second / sizes.prod())
+def _outranking_without_ties(codes: Ints, groups: Ints, sizes: Floats, per_case: Floats) -> Floats:
+    """`share_outranked` summed over `groups`, without its slow running sum over every case."""
+    *batch, m = codes.shape
+    if len(sizes) == 2:  # Mann and Whitney's rank sum
+        first_below_second = codes[..., 0, :] @ np.arange(m) - sizes[1] * (sizes[1] - 1) / 2
+        return np.asarray(1 - first_below_second / sizes.prod())
+    # Cut each row before each of its own cases: a piece is below all the own cases after it.
+    own = codes == groups[:, None]
+    cuts = own.copy()
+    cuts[..., 0] = True
+    starts = np.flatnonzero(cuts)
+    pieces = np.add.reduceat(per_case.take(codes.ravel(), mode="clip"), starts)
+    rows, passed = starts // m, own.ravel()[starts].cumsum()
+    counts = np.broadcast_to(sizes[groups], batch).ravel()
+    shares_above = (counts.cumsum()[rows] - passed) / counts[rows]
+    totals = np.bincount(rows, pieces * shares_above) - (counts - 1) / (2 * counts)
+    return np.asarray(totals.reshape(batch).sum(axis=-1))
 
 
 def share_outranked(own: Floats, others: Floats, values: Floats | None = None) -> Floats:
