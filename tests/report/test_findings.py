@@ -158,6 +158,8 @@ def test_the_study_claims_no_difference_that_it_has_not_shown(study):
     unclear = said(with_effect(study, verdict="unclear", p_holm=0.3), "Methods")
     assert "does not show that the methods differ" in unclear
     assert "the interval does not" in unclear
+    level = with_effect(study, verdict="unclear", difference=0.0)
+    assert said(level, "Methods") == "Under like priors, the methods score the same."
     untested = with_effect(study, verdict="untested", low=None, high=None, p_holm=None)
     assert "cannot be tested" in said(untested, "Methods")
     assert "CI" not in said(untested, "Methods")
@@ -178,6 +180,13 @@ def test_the_study_speaks_of_each_rules_sample_size_once(make_groups):
     options = {"priors": ["proportional"], "costs": {("a", "b"): 3}, "fractions": [0.5, 1]}
     study = discrim.compare(make_groups(), "g", methods=["linear"], repeats=3, **options)
     assert said(study.results, "Sample size").count("For Linear") == 1
+
+
+def test_a_method_that_always_fails_gets_its_cause_in_the_summary(examples):
+    options = {"methods": ["linear", "quadratic"], "fractions": [1], "repeats": 2}
+    study = discrim.compare(examples / "penguins.csv", "species", **options)
+    assert "--pooling" in study.summary()
+    assert "none are compared" in said(study.results, "Methods")
 
 
 def test_failed_fits_and_an_optimistic_design_are_stated(make_groups):

@@ -31,7 +31,7 @@ def study_overview(facts: Facts) -> Overview:
         study_findings.priors_finding(facts),
         study_findings.smallest_group_finding(facts),
         study_findings.enough_data_finding(curves),
-        study_findings.failures_finding(facts),
+        study_findings.failures_finding(curves),
         data.data_finding(facts),
     ]
     return Overview(

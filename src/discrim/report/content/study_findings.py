@@ -14,6 +14,7 @@ Row = Mapping[str, Any]
 
 _MOST_LISTED = 3
 _SLIGHT_GAIN = 0.005
+_NO_GAP = 5e-5  # It would print as 0.00 points.
 _METRIC_WORDS = {
     "accuracy": _("accuracy"),
     "balanced_accuracy": _("balanced accuracy"),
@@ -100,6 +101,8 @@ def methods_finding(facts: Facts) -> Finding:
     else:
         verdict = _("Under like priors, the study does not show that the methods differ.")
     largest, cautions = rows[0], []
+    if abs(largest["difference"]) < _NO_GAP:
+        return Finding(_("Methods"), [_("Under like priors, the methods score the same.")])
     if largest["low"] is not None and largest["low"] * largest["high"] > 0:
         cautions.append(_("The p allows for the number of comparisons; the interval does not."))
     lead = [verdict, _("The largest gap: {gap}", gap=_lead_of(largest))]
@@ -248,18 +251,23 @@ def _enough(row: Row) -> Message:
     )
 
 
-def failures_finding(facts: Facts) -> Finding:
-    table, lead = facts.table("failures"), []
-    for method in table.distinct("method") if table else []:
-        own = facts.results.tables["failures"].where(method=method)
+def failures_finding(curves: Curves) -> Finding:
+    facts, lead = curves.facts, []
+    table = facts.results.tables["failures"]
+    notes = facts.results.tables["notes"].where(code="failed_fits").cells("text")
+    causes = {note.values["method"]: note for note in notes}
+    for method in table.distinct("method"):
+        own = table.where(method=method)
         message = _(
             "{method}: {failed} of {fits} fits failed, at training sizes up to {size}.",
             method=Rule(method, None).label(),
             failed=COUNT(own.numbers("failed").sum()),
-            fits=COUNT(facts.settings["repeats"] * len(Curves(facts).fractions)),
+            fits=COUNT(facts.settings["repeats"] * len(curves.fractions)),
             size=COUNT(own.numbers("train_size").max()),
         )
-        lead.append(message)
+        # Small samples often fail. If the largest do too, the reader needs to know why.
+        persistent = own.where(fraction=curves.fractions[-1], unreliable=True)
+        lead.append(causes[method] if persistent else message)
     details = [
         _(
             "Failed fits are not averaged in. A point at which over 10% failed is marked, and no "
