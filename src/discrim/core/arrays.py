@@ -1,4 +1,4 @@
-"""Array types."""
+"""Array types, and two operations that NumPy would do more slowly."""
 
 from typing import Any
 
@@ -8,6 +8,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    """`left @ right` for long operands with a small result, during which matmul holds the GIL.
+
+    `dot` releases it, but would copy an operand that is not contiguous.
+    """
+    contiguous = left.flags.forc and right.flags.forc
+    return np.asarray(np.dot(left, right) if contiguous else left @ right)
 
 
 def take_variables(values: Floats, variables: Ints, axis: int = -1) -> Floats:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from discrim.core.arrays import Floats, Ints, take_variables
+from discrim.core.arrays import Floats, Ints, product, take_variables
 from discrim.core.cases import Block, Cases
 from discrim.errors import DataError, VariableIndex
 from discrim.i18n import _
@@ -179,7 +179,7 @@ def _pooled_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, F
     divisor = np.where(counts > 0, counts, 1.0)[:, None]
     centres = group_sums(x) / divisor
     if form == "pooled" and _offset_is_harmless(block, centres):
-        return centres, np.zeros_like(centres), x.T @ x - (centres.T * counts) @ centres
+        return centres, np.zeros_like(centres), product(x.T, x) - (centres.T * counts) @ centres
     # The deviations follow x's memory order, so that the subtraction runs straight through.
     z = centres.take(y, axis=0) if _is_row_major(x) else centres.T.take(y, axis=1).T
     np.subtract(x, z, out=z)
@@ -190,7 +190,7 @@ def _pooled_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, F
         z *= np.sqrt(block.weights)[:, None]
     if form == "factored":
         return centres, remainders, z if block.weights is None else z[block.weights > 0]
-    return centres, remainders, z.T @ z - (remainders.T * counts) @ remainders
+    return centres, remainders, product(z.T, z) - (remainders.T * counts) @ remainders
 
 
 def _separate_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, Floats, Floats]:
@@ -205,11 +205,12 @@ def _separate_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats,
     for group in np.flatnonzero(counts).tolist():
         rows = slice(stops[group - 1] if group else 0, stops[group])
         z, shares = by_group[rows], weights[rows] / counts[group]
-        z -= np.matmul(shares, z, out=centres[group])
-        np.matmul(shares, z, out=remainders[group])
+        centres[group] = product(shares, z)
+        z -= centres[group]
+        remainders[group] = product(shares, z)
         if block.weights is not None:
             z *= np.sqrt(weights[rows])[:, None]
-        np.matmul(z.T, z, out=scatter[group])
+        scatter[group] = product(z.T, z)
     scatter -= (counts[:, None] * remainders)[:, :, None] * remainders[:, None, :]
     return centres, remainders, scatter
 
@@ -235,7 +236,7 @@ def _group_summer(block: Block, n_groups: int) -> Callable[[Floats], Floats]:
         return lambda values: np.asarray(sparse @ values)
     member = block.y == np.arange(n_groups, dtype=block.y.dtype)[:, None]
     dense = member.astype(np.float64) if block.weights is None else member * block.weights
-    return lambda values: dense @ values
+    return partial(product, dense)
 
 
 def _offset_is_harmless(block: Block, centres: Floats) -> bool:

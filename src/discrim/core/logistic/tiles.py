@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from discrim.core.arrays import Floats, Ints
+from discrim.core.arrays import Floats, Ints, product
 from discrim.core.cases import Block
 
 # From this many weightings on, forming every product of two variables once is the cheaper way.
@@ -198,7 +198,5 @@ class UncentredTile(Tile):
 
     def _sums(self, residuals: Floats) -> Floats:
         totals = residuals.sum(axis=1, keepdims=True)
-        # matmul holds the GIL when its result is small; dot does not, but copies a strided view.
-        multiply = np.dot if self.x.flags.c_contiguous else np.matmul
-        products = multiply(residuals, self.x)[:, self.frame.variables]
+        products = product(residuals, self.x)[:, self.frame.variables]
         return np.concatenate([totals, products - totals * self.frame.origin], axis=1)
