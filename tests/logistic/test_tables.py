@@ -112,3 +112,18 @@ def test_the_auc_interval_is_about_the_reported_auc():
     assert intervals["validation"].to_list() == ["training", "kfold", "test"]
     assert_allclose(intervals["auc"], values(analysis, "performance", "auc"))
     assert intervals.select((pl.col("low") < pl.col("auc")).all()).item()
+
+
+@pytest.mark.parametrize("code", [99_999_999, 1e13])
+def test_a_code_for_missing_in_two_groups_that_are_not_the_reference(code):
+    """Such rows force two slopes to be equal; moving them still farther changes nothing."""
+    random = np.random.default_rng(3)
+    x = random.normal(size=150)
+    y = (np.outer(x, [0, 1, 1]) + random.gumbel(size=(150, 3))).argmax(axis=1)
+
+    def coefficients(far):
+        data = pl.DataFrame({"x": [*x, far, far], "group": [*y, 1, 2]})
+        analysis = logistic(data)
+        return [values(analysis, "logistic_coefficients", name) for name in ("estimate", "se")]
+
+    assert_allclose(coefficients(code), coefficients(1e5), atol=1e-4)

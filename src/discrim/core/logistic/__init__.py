@@ -1,7 +1,7 @@
 """Logistic regression: maximum likelihood, or Firth's estimate where the groups are separated.
 
 Beyond the shapes of `core`: b fits, k = g - 1 equations, d = 1 + the variables in play (the
-constant comes first) and q = k d coefficients. Group 0 is the reference.
+constant comes first) and q = k d coefficients. A fit's `Frame` names its reference group.
 """
 
 from discrim.core.logistic.criterion import LikelihoodCriterion

@@ -60,8 +60,12 @@ class Inference:
 
     def __init__(self, cases: Cases, fit: LogisticFit, reference: int) -> None:
         self._cases, self._fit = cases, fit
-        self._problem = single_problem(cases, fit.moments, fit.kept, reference, int(fit.kept.sum()))
-        self.groups, self.variables = self._problem.frame.groups[1:], self._problem.frame.variables
+        self._problem = single_problem(cases, fit.moments, fit.kept, int(fit.kept.sum()))
+        frame = self._problem.frame
+        self.groups, self.variables = np.setdiff1d(frame.groups, reference), frame.variables
+        # The fit's own equations may have another reference.
+        own = frame.groups[1:]
+        self._contrasts = 1.0 * (self.groups[:, None] == own) - (own == reference)
         self._beta = self._problem.coefficients(fit.rule)
         self._penalised = Objective(self._problem, firth=True)
         value, _, root = Objective(self._problem)(self._beta)
@@ -89,7 +93,7 @@ class Inference:
         problem = self._problem
         own = np.eye(problem.width)
         own[0, 1:] = -problem.frame.origin
-        functions = np.kron(np.eye(problem.n_groups - 1), own).astype(np.float64)
+        functions = np.kron(self._contrasts, own).astype(np.float64)
         estimate = functions @ self._beta[0]
         se = np.sqrt(np.vecdot(functions @ self._covariance, functions))
         distances = np.tile(Z_95 * se, (2, 1))

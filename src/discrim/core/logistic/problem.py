@@ -19,6 +19,7 @@ _MOST_VALUES_HELD = 400_000
 _PROBED_ROWS = 64
 # Origin over spread up to which uncentred products lose under three digits.
 _HARMLESS_OFFSET = 500.0
+_WILD = 100.0  # a variable's root mean square over its spread
 _SMALL_FOR_FLOAT32, _LARGE_FOR_FLOAT32 = 1e-6, 1e30
 _MOST_WEIGHTINGS_AT_ONCE, _MOST_MATRIX_VALUES_AT_ONCE = 64, 1_000_000
 
@@ -122,12 +123,9 @@ def can_hold(n_rows: int, n_variables: int) -> bool:
     )
 
 
-def single_problem(
-    cases: Cases, moments: Moments, kept: Bools, reference: int = 0, n_fits: int = 1
-) -> Problem:
+def single_problem(cases: Cases, moments: Moments, kept: Bools, n_fits: int = 1) -> Problem:
     """`n_fits` is how many variants of it will be fitted side by side."""
-    present = np.flatnonzero(moments.counts)
-    groups = present[np.argsort(present != reference, kind="stable")]
+    groups = np.flatnonzero(moments.counts)
     if can_hold(cases.n_rows, cases.n_variables):
         parts = cases.map_merge(_weighted_rows, operator.add)
         block = parts[0] if len(parts) == 1 else join_blocks(parts)
@@ -169,6 +167,13 @@ def _held_problem(
     spread = np.where(spread > 0, spread, gap)
     near_zero = bool((np.abs(origin) <= _HARMLESS_OFFSET * spread).all())
     moderate = bool(((spread > _SMALL_FOR_FLOAT32) & (squares < _LARGE_FOR_FLOAT32)).all())
+    reach = np.maximum(spread, np.sqrt(mean_square))
+    if len(groups) > 2 and (wildness := (reach / spread).max(axis=0)).max(initial=0) > _WILD:
+        # A wild row can tie its group to another far more tightly than either is known against
+        # a third. The information keeps its digits only if one of the two is the reference.
+        wildest = wildness.argmax()
+        row = np.abs(block.x[:, variables[wildest]] - origin[wildest]).argmax()
+        groups = groups[np.argsort(groups != block.y[row], kind="stable")]
     frame, g = Frame(variables, origin, groups, near_zero, moderate), len(groups)
     n_fits = min(n_fits, _batch_size(g, len(variables) + 1))
     return Problem(
@@ -177,7 +182,7 @@ def _held_problem(
         np.atleast_2d(moments.counts[..., groups]),
         _per_coefficient(kept[:, variables], 1, g) > 0,
         _per_coefficient(spread, 1, g),
-        _per_coefficient(np.maximum(spread, np.sqrt(mean_square)), 1, g),
+        _per_coefficient(reach, 1, g),
     )
 
 
