@@ -19,9 +19,10 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp866"),
     *("gb18030", "big5", "cp932", "cp949"),
 )
-_DETECTED_BYTES = 200_000
+_LONGEST_WORD = 64
 _SEARCHED_BYTES = 4 * 2**20
 _UNUSUAL = re.compile(rb"[\0\x80-\xff]")
+_WORD = re.compile(rb"[^\t-/;]+")
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 
 
@@ -48,22 +49,10 @@ def decode(store: Store, encoding: str | None) -> PlainText:
 def _detect(store: Store, first_unusual: int) -> str:
     import chardet
 
-    if first_unusual < 4 or b"\0" in store.read(first_unusual, first_unusual + 2):
-        sample = store.read(0, _DETECTED_BYTES)
-    else:
-        sample = store.read(max(0, first_unusual - 64), first_unusual + _SEARCHED_BYTES)
+    sample = store.read(max(0, first_unusual - _LONGEST_WORD), first_unusual + _SEARCHED_BYTES)
+    # A table's digits drown its words. UTF-16, with its zero bytes, cannot be cut into words.
     if b"\0" not in sample:
-        # Digits say nothing about a code page, and in a table they drown the words.
-        sample = (
-            b" ".join(
-                word
-                for word in dict.fromkeys(
-                    re.findall(rb"[^\0-\x2f;]+", sample[: sample.rfind(b"\n")])
-                )
-                if not word.isascii()
-            )
-            or sample
-        )
+        sample = b" ".join(filter(_UNUSUAL.search, dict.fromkeys(_WORD.findall(sample))))
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if found is None:
         raise not_a_table(store.name)
