@@ -208,3 +208,9 @@ def test_a_stopped_command_keeps_the_earlier_output(write, tmp_path, ending, sto
     assert process.returncode != 0
     assert out.read_text() == "earlier"
     assert set(tmp_path.iterdir()) == {source, out, model}
+
+
+def test_truth_values_score_where_training_had_zeros_and_ones(write):
+    schema = load(write("g,flag\na,0\nb,1\na,1\n")).schema
+    new = open_table(write("flag;n\nTrue;1\nFALSE;2\nИСТИНА;3\n"), wanted=["flag"])
+    assert score_frame(new, schema, sum_scorer, "en")["total"].to_list() == [1, 0, 1]

@@ -19,6 +19,8 @@ from discrim.i18n import Message, _
 UNSEEN = -1.0
 _SHOWN_CHARACTERS = 60
 _TRUTH_VALUES = (("false", "0", "ложь"), ("true", "1", "истина"))
+# SPSS and Stata keep truth values as 0 and 1, and text files spell them out.
+_TRUTH_NUMBERS = {word: float(truth) for truth in (0, 1) for word in _TRUTH_VALUES[truth]}
 _MOST_WEIGHT = 1e12
 
 
@@ -118,7 +120,7 @@ def bind(column: Column, name: str, notation: Notation) -> Field:
     notation = notation.with_missing(column.missing)
     if column.levels is None:
         named = {value_key(label): float(code) for code, label in column.labels.items()}
-        return Field(name, notation, named=named or None, date=column.date)
+        return Field(name, notation, named=_TRUTH_NUMBERS | named, date=column.date)
     lookup = column.lookup()
     if not DASHES.isdisjoint(lookup):
         notation = replace(notation, dash_is_value=True)
