@@ -63,3 +63,12 @@ def test_one_of_many_groups_behind_a_narrow_margin():
     y = outcomes(rng, x, 8)
     y[x @ [1, -1, 0.5, 2, 1] > 4] = 8
     assert fit(x, y).separation.groups == (8,)
+
+
+def test_a_giveaway_is_named_alone_among_strong_variables():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(40, 3))
+        y = outcomes(rng, x, 2 + seed % 2, 5.0)
+        found = explained(np.column_stack([x, (y + 1) / 10]), y)
+        assert all(len(separation.variables) == 1 for separation in found), seed

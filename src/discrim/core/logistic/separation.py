@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, repeat
 
 import numpy as np
 
-from discrim.core.arrays import Floats, Ints
+from discrim.core.arrays import Bools, Floats, Ints
 from discrim.core.cases import Block, Cases
 from discrim.core.logistic.certificates import POSITIVE, ZERO, margins, normalized, verified
 from discrim.core.logistic.problem import Problem
@@ -42,10 +43,18 @@ def explain_separation(cases: Cases, problem: Problem) -> list[Separation]:
     """
     findings: list[Separation] = []
     found = np.zeros(problem.free.shape)
-    while found.size <= _MOST_COEFFICIENTS_EXPLAINED and len(findings) < _MOST_FINDINGS:
-        direction = separating_direction(cases, problem, found)
-        if not direction.any():
+    if found.size > _MOST_COEFFICIENTS_EXPLAINED:
+        return findings
+    # The programme favours few variables, but may add some to one that needs none.
+    alone = np.eye(problem.width - 1, dtype=bool)[_separating_alone(cases, problem.frame)]
+    searches = chain((problem.restricted(only[None]) for only in alone), repeat(problem))
+    for search in searches:
+        if len(findings) >= _MOST_FINDINGS:
             break
+        if not (direction := separating_direction(cases, search, found)).any():
+            if search is problem:
+                break
+            continue
         findings.append(Separation.along(problem, direction[0]))
         # A solution leaves cases on its boundary. The same variables may settle those too.
         named = problem.restricted(np.isin(problem.frame.variables, findings[-1].variables)[None])
@@ -57,6 +66,23 @@ def explain_separation(cases: Cases, problem: Problem) -> list[Separation]:
             if other.groups != findings[-1].groups:
                 findings.append(other)
     return list(dict.fromkeys(findings))
+
+
+def _separating_alone(cases: Cases, frame: Frame) -> Bools:
+    """(d - 1,): whether a threshold on the variable has whole groups on its two sides."""
+    extremes = cases.map_merge(partial(_extremes, frame), np.maximum)
+    highest, lowest = extremes[0], -extremes[1]
+    below, above = highest <= highest[:, None], lowest >= highest[:, None]
+    # The group whose highest value is the threshold cannot stand for the other side too.
+    others = ~np.eye(len(highest), dtype=bool)[:, :, None]
+    return np.asarray(((below | above).all(axis=1) & (above & others).any(axis=1)).any(axis=0))
+
+
+def _extremes(frame: Frame, block: Block) -> Floats:
+    """(2, g, d - 1): each group's highest values, and its lowest negated."""
+    counted = block.weight_array() > 0
+    parts = (block.x[counted & (block.y == group)][:, frame.variables] for group in frame.groups)
+    return np.stack([np.max([part, -part], axis=1, initial=-np.inf) for part in parts], axis=1)
 
 
 def separating_direction(cases: Cases, problem: Problem, found: Floats | None = None) -> Floats:
