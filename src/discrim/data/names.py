@@ -13,6 +13,11 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:e[+-]?
 _INVISIBLE = re.compile(r"[\x00\u200b\u2060\ufeff]")
 # A scored CSV file has an apostrophe before text that a spreadsheet would take for a formula.
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+_TOTAL = re.compile(
+    r"(?:(?:.+ |grand|sub-?)?totals?|sum|(?:итого|всего)(?: .+)?|(?:.+ )?итог|сумма"
+    r"|.*(?:合 ?计|总 ?计|小 ?计|总和|汇总)) ?[:：]?"
+)
+_LOOK_ALIKE = str.maketrans("авеёкмнорстух", "abeekmhopctyx")
 
 
 def tidy(text: str) -> str:
@@ -39,6 +44,16 @@ def value_key(text: str, cased: bool = False) -> str:
         return fold(text, cased)
     digits = format(number, "f") if number else "0"
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def is_total(text: str) -> bool:
+    """Total, Grand total, North Total, Итого по цеху, 合计."""
+    return bool(_TOTAL.fullmatch(" ".join(text.casefold().split())))
+
+
+def look(text: str) -> str:
+    """Equal for text that differs only by letters that look alike, or by a final mark."""
+    return value_key(text).translate(_LOOK_ALIKE).rstrip(".。,;")
 
 
 def default_name(position: int) -> str:

@@ -47,6 +47,58 @@ def test_a_total_named_in_the_last_column(write):
     assert load(write("x,g\n" + "1,a\n2.5,b\n" * 3 + "10.5,Total\n")).schema.groups == ("a", "b")
 
 
+LONG = "".join(f"{'ab'[n % 2]},{n}.5,{7 * n + 9}\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        "Всего по выборке,800,5820\n",
+        "b Total,420,2980\nGrand Total,800,5820\n",
+        "平均值,20,145.5\n标准差,11.7,81.8\n",
+        "Среднее,20,145.5\nСтанд. откл.,11.7,81.8\n",
+    ],
+)
+def test_totals_are_no_groups(write, totals):
+    assert outcome(load(write("g,x,y\n" + LONG + totals))) == outcome(load(write("g,x,y\n" + LONG)))
+
+
+def test_subtotals_inside_the_table_are_refused(write):
+    path = write("g,x,y\n" + LONG + "Итого,800,5820\n" + LONG)
+    with pytest.raises(DataError, match=r"'Итого', which looks like a row of totals.*--groups"):
+        load(path)
+    assert load(path, groups={"a": ["a"], "b": ["b"]}).counts["used"] == 80
+
+
+def test_total_may_be_a_group_a_level_or_a_remark(write):
+    groups = load(write("g,x\n" + "none,1\npartial,2.5\ntotal,4\n" * 9)).schema.groups
+    assert groups == ("none", "partial", "total")
+    for cells in ("total", "partial"), ("", ""):
+        rows = "".join(f"{n % 2},{n}.5,{cells[n % 2]}\n" for n in range(20))
+        assert load(write("g,x,c\n" + rows + "1,3.5,Total\n")).counts["used"] == 21
+
+
+@pytest.mark.parametrize("last", ["total", "Среднее", "max"])
+def test_the_last_group_of_a_long_sorted_file_is_no_footer(write, last):
+    rows = "".join(f"{'ab'[n // 150] if n < 300 else last},{n}.5\n" for n in range(350))
+    assert load(write("g,x\n" + rows)).counts["used"] == 350
+
+
+def test_a_row_that_numbers_the_columns_is_no_case(write):
+    assert load(write("g,x,y\n1,2,3\n" + LONG)).schema.groups == ("a", "b")
+    rows = "".join(f"{n + 1},{n % 2 + 1},{n}.5,{7 * n + 9}\n" for n in range(20))
+    labelled = load(write("n,g,x,y\n1,2,3,4\n" + rows))
+    assert (labelled.schema.variables, labelled.counts["read"]) == (("x", "y"), 20)
+    answers = "g,x,y,z\n1,2,3,4\n" + "2,2,1,4\n1,3,3,5\n" * 10
+    assert load(write(answers)).counts["read"] == 21
+
+
+def test_a_first_case_with_words_for_numbers_is_no_header(write):
+    rows = "".join(f"{'ab'[n % 2]},{n}.5,{n}.1,{n}.2\n" for n in range(20))
+    with pytest.raises(DataError, match="row 2: 'absent'"):
+        load(write("g,x,y,z\na,absent,absent,absent\n" + rows))
+
+
 def test_no_header(write):
     assert outcome(load(write(BODY), "column_1"))["x"] == X
     with pytest.raises(DataError, match="No row of column names"):
@@ -90,6 +142,11 @@ def test_an_ambiguous_number_names_the_option(write, separator):
         load(path)
     assert outcome(load(path, decimal="."))["x"] == [[1234], [2345], [850]]
     assert outcome(load(path, decimal=","))["x"] == [[1.234], [2.345], [850]]
+
+
+def test_the_first_decimal_comma_may_come_late(write):
+    path = write("g;x\n" + "a;0\nb;1\n" * 300 + "a;1,5\nb;2,25\n")
+    assert outcome(load(path))["x"][-2:] == [[1.5], [2.25]]
 
 
 def test_other_columns_settle_an_ambiguous_one(write):

@@ -86,7 +86,7 @@ def _merit(lines: Sequence[str], separator: str, wanted: Wanted) -> tuple[float,
         first = "".join([line for line in lines if line.strip()][start : start + 1])
         several &= not any(mark in _QUOTED.sub("", first) for mark in ",;|")
         share -= _TAB_ADVANTAGE * any("\t" in line for line in lines)
-    cells = [row[at] for row in rows[-_SCORED_ROWS:] for at in ends(range(len(row)))]
+    cells = [cell for row in rows[-_SCORED_ROWS:] for cell in ends(row)]
     numbers = sum(map(is_number, cells)) / max(len(cells), 1)
     return matches, several, share >= _USUAL_SHARE, -start, share, numbers
 

@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from discrim.data.names import fold
+from discrim.data.names import fold, is_total
 from discrim.data.notation import is_number
 from discrim.data.readers.votes import Body, Row, ends, fill
 
 SAMPLED_LAST_ROWS = 40  # above any blank rows at the very end
 _ROWS_TO_KNOW_LEVELS = 30
 
-_TOTAL = re.compile(r"(grand|sub)?totals?|sum|общийитог|итого?|всего|сумма|合计|总计|小计|总和")
 # These may as well be levels or names: average, SD, Max.
 _STATISTIC = re.compile(
     r"mean|average|avg|median|count|n=?|sd|std\.?(dev\.?)?|stdev|min(imum)?|max(imum)?"
-    r"|среднее(значение)?|медиана|平均值?|均值"
+    r"|standarddeviation|variance|среднее(значение)?|медиана|ст(анд(артное)?)?\.?откл(\.|онение)?"
+    r"|ско|дисперсия|мин(имум|\.)?|макс(имум|\.)?|平均[值数]?|均值|中位数|标准差|方差|最[大小]值"
 )
 _SUMMARY = re.compile(r"summary.*|(group)?(means|averages)|итоги|средние(значения)?|汇总|统计")
 _REMARK = re.compile(
@@ -35,6 +35,7 @@ def count_notes(last_rows: Sequence[Row], body: Body) -> int:
         ),
         len(last_rows),
     )
+    body = body.with_values_of([row for row in last_rows[:stop] if body.is_full(row)])
     while stop and (
         not fill(row := last_rows[stop - 1])
         or _is_note(row, body, _set_apart(last_rows[:stop], body))
@@ -58,11 +59,19 @@ def _set_apart(rows: Sequence[Row], body: Body) -> bool:
     return False
 
 
+def _names_total(row: Row, position: int, body: Body) -> bool:
+    """A word that its column repeats is a level, and one in a sparse column is a remark."""
+    if not is_total(row[position]):
+        return False
+    word = fold(row[position])
+    uses = sum(count for cell, count in body.counts.get(position, {}).items() if fold(cell) == word)
+    return uses <= 1 and (not any(row[:position]) or body.is_dense(position))
+
+
 def _is_note(row: Row, body: Body, set_apart: bool) -> bool:
     position, first = next((at, cell) for at, cell in enumerate(row) if cell)
     votes = body.votes(row)
-    # The word Total stands where no sum can, which need not be the first column.
-    if any(_TOTAL.fullmatch(_word(row[at])) for at in ends(range(len(row)))):
+    if any(_names_total(row, at, body) for at in ends(range(len(row)))):
         return not votes.known
     if body.repeats(position, first) or is_number(first):
         return False

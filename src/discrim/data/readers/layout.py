@@ -16,6 +16,7 @@ SAMPLED_ROWS = 200
 _SEARCHED_ROWS = 100
 _MOST_EXTRA_HEADERS = 3
 _DATA_RUN = 3
+_ROWS_TO_KNOW_VALUES = 10
 
 _DEFAULT_NAME = re.compile(r"column_\d+")
 _UNIT = re.compile(r"[^\W\d_]|[%°$€£¥₽]")
@@ -73,7 +74,8 @@ def find_layout(rows: Sequence[Row], wanted: Wanted, header_row: int | None, nam
         )
         return Layout((), None, first, body)
     block = _header_block(rows, body, anchor)
-    headers = {number: _completed(rows, block, number) for number in block}
+    named = [number for number in block if number == anchor or not _counts_up(rows[number])]
+    headers = {number: _completed(rows, named, number) for number in named}
 
     def merit(number: int) -> tuple[int, int, int]:
         header = headers[number]
@@ -82,7 +84,7 @@ def find_layout(rows: Sequence[Row], wanted: Wanted, header_row: int | None, nam
         order = len(rows) - number if own == fill(header) else number - len(rows)
         return len(wanted.positions(header)), len(set(header) - {""}), order
 
-    best = max(block, key=merit)
+    best = max(named, key=merit)
     return Layout(headers[best], best, block[-1] + 1, body, merit(best)[0])
 
 
@@ -162,16 +164,37 @@ def _header_block(rows: Sequence[Row], body: Body, anchor: int) -> range:
 
 def _extra_headers(rows: Sequence[Row], body: Body) -> int:
     for count, row in enumerate(rows[:_MOST_EXTRA_HEADERS]):
+        if _numbers_columns(row, body):
+            continue
         votes = body.votes(row)
         # One word among numbers may be a mistyped cell, which must not vanish.
         enough = votes.words > 1 or (votes.words and not votes.free and body.widest > 1)
         named = any(_UNIT.search(row[at]) for at in body.numeric if at < len(row))
-        if votes.numbers or votes.known > (votes.words > 2) or not (enough and named):
+        # Header rows may repeat each other's cells, but only a case has a common level.
+        common = any(
+            body.counts[at][row[at]] > _MOST_EXTRA_HEADERS + 1
+            for at in body.categorical
+            if at < len(row)
+        )
+        if votes.numbers or common or votes.known > (votes.words > 2) or not (enough and named):
             return count
     return min(len(rows), _MOST_EXTRA_HEADERS)
 
 
-def _completed(rows: Sequence[Row], block: range, number: int) -> tuple[str, ...]:
+def _numbers_columns(row: Row, body: Body) -> bool:
+    """Official tables put 1, 2, 3 under the names. A case would have its columns' usual values."""
+    if body.height < _ROWS_TO_KNOW_VALUES or fill(row) < body.widest or not _counts_up(row):
+        return False
+    unusual = [at for at, cell in enumerate(row) if cell and not body.repeats(at, cell)]
+    among_text = any(at in body.categorical for at in unusual)
+    return fill(row) > 2 if among_text else fill(row) > 3 and len(unusual) > 1
+
+
+def _counts_up(row: Row) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(filter(None, row), 1))
+
+
+def _completed(rows: Sequence[Row], block: Sequence[int], number: int) -> tuple[str, ...]:
     """A header row, with its blanks filled from the nearest other rows of the block."""
     nearest = sorted(block, key=lambda other: (abs(other - number), -other))
     columns = zip_longest(*(rows[other] for other in nearest), fillvalue="")

@@ -81,13 +81,16 @@ def read_text(store: Store, opening: Opening) -> Table:
     layout = find_layout(sample.rows, opening.wanted, reading.header_row, store.name)
     above = lines[: sample.lines_before[layout.first_row]]
     start += sum(len(line.encode()) for line in above)
-    stop, notes = _end_of_data(text.store, start, separator, layout)
+    stop, last_rows, notes = _end_of_data(text.store, start, separator, layout)
     if stop <= start:
         raise no_rows(store.name)
 
     rows = [row for row in sample.rows[layout.first_row :] if fill(row) and row not in notes]
+    # In a sorted table the first rows may have no fractions.
+    cells = {cell for row in (*rows, *last_rows) for cell in ends(row)}
+    notation = table_notation(decimal_votes(cells), reading.decimal, separator)
     padded = any(f'{separator} "' in line for line in lines) and separator != SPACES
-    form = _format(layout, rows, separator, reading.decimal, padded)
+    form = _format(layout, rows, separator, notation, padded)
     table = _open(text, range(start, stop), form, layout, opening)
     told = (_how_read(store.name, text.encoding, form), *layout_notes(layout, table.columns, notes))
     return replace(table, notes=told)
@@ -129,8 +132,10 @@ def _align_header(sample: Sample) -> None:
             sample.rows[at] = ["", *header]
 
 
-def _end_of_data(store: Store, start: int, separator: str, layout: Layout) -> tuple[int, list[Row]]:
-    """The offset at which the notes under the table begin, and those notes."""
+def _end_of_data(
+    store: Store, start: int, separator: str, layout: Layout
+) -> tuple[int, list[Row], list[Row]]:
+    """The offset at which the data ends, its last rows, and the notes under it."""
     tail_start = max(start, store.size - _SAMPLED_BYTES)
     lines = io.BytesIO(store.read(tail_start)).readlines()[tail_start > start :]
     end = store.size
@@ -147,7 +152,7 @@ def _end_of_data(store: Store, start: int, separator: str, layout: Layout) -> tu
         rows.insert(0, take_sample(decoded, separator, 1, store.name).rows[0])
         sizes.append(sum(map(len, record)))
     count = count_notes(rows, layout.body)
-    return end - sum(sizes[:count]), rows[len(rows) - count :]
+    return end - sum(sizes[:count]), rows[: len(rows) - count], rows[len(rows) - count :]
 
 
 def _lines_in_last_record(lines: Sequence[bytes]) -> int:
@@ -160,14 +165,12 @@ def _lines_in_last_record(lines: Sequence[bytes]) -> int:
 
 
 def _format(
-    layout: Layout, rows: Sequence[Row], separator: str, decimal: str | None, padded: bool
+    layout: Layout, rows: Sequence[Row], separator: str, notation: Notation, padded: bool
 ) -> Format:
     width = max([len(layout.header), *map(len, rows)])
     n_columns = len(layout.header) or width
     typed_rows = [[""] * width, *rows[: max(2, _TYPED_CELLS // width)]]
     columns = [set(cells) for cells in zip_longest(*typed_rows, fillvalue="")]
-    votes = decimal_votes(cell for at in ends(range(width)) for cell in columns[at])
-    notation = table_notation(votes, decimal, separator)
     names = name_columns(layout.header, [cells == {""} for cells in columns])
     plain = _PLAIN[notation.decimal].fullmatch
     numeric, marks = set(), set()

@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import TypeVar
 
 from discrim.data.notation import DASHES, DATE_PATTERN, MISSING_MARKS, is_number
 
 Row = Sequence[str]  # stripped cells; a blank is ""
+Item = TypeVar("Item")
 
 # In a wide table, the columns at both ends stand for all.
 _COLUMNS_AT_EACH_END = 30
@@ -19,10 +22,10 @@ def fill(row: Row) -> int:
     return len(row) - row.count("")
 
 
-def ends(positions: Sequence[int]) -> Sequence[int]:
-    if len(positions) <= 2 * _COLUMNS_AT_EACH_END:
-        return positions
-    return [*positions[:_COLUMNS_AT_EACH_END], *positions[-_COLUMNS_AT_EACH_END:]]
+def ends(columns: Sequence[Item]) -> Sequence[Item]:
+    if len(columns) <= 2 * _COLUMNS_AT_EACH_END:
+        return columns
+    return [*columns[:_COLUMNS_AT_EACH_END], *columns[-_COLUMNS_AT_EACH_END:]]
 
 
 def _is_quantity(cell: str) -> bool:
@@ -69,8 +72,18 @@ class Body:
             elif len(cells) > 3 and 2 * len(set(cells)) <= len(cells):
                 self.categorical.add(position)
 
+    def with_values_of(self, rows: Sequence[Row]) -> "Body":
+        """A sorted table ends with levels that its first rows lack."""
+        body = copy(self)
+        # The rows may be in the sample already, so the counts are not added.
+        body.counts = {at: seen | Counter(_column(rows, at)) for at, seen in self.counts.items()}
+        return body
+
     def is_full(self, row: Row) -> bool:
         return 2 * fill(row) > self.widest
+
+    def is_dense(self, position: int) -> bool:
+        return position in self.counts and 2 * self.counts[position].total() > self.height
 
     def repeats(self, position: int, cell: str) -> bool:
         return position in self.counts and self.counts[position][cell] > 1
