@@ -35,6 +35,10 @@ DISTINCT = [1000 + 37 * row for row in range(N)]
         ("row", range(5, 5 + N), "case numbers"),
         ("shuffled", [(7 * row) % N for row in range(N)], "case numbers"),
         *[(name, DISTINCT, "case numbers") for name in ("CustomerID", "No.", "номер", "客户编号")],
+        *[
+            (name, DISTINCT, "case numbers")
+            for name in ("患者ID", "病历号", "N п/п", "Код клиента")
+        ],
         *[(name, DISTINCT, None) for name in ("income", "amount_paid", "number_of_staff")],
         ("id", cycle(1, 2, 3), None),
         ("name", [f"name {row}" for row in range(N)], "text that is mostly unique"),
@@ -54,6 +58,31 @@ def test_what_is_left_out_by_default(name, cells, reason):
     labelled = load(frame(**{name: cells}))
     assert reasons(labelled) == ({name: reason} if reason else {})
     assert labelled.counts["used"] == N
+
+
+@pytest.mark.parametrize("pair", [("A", "\u0410"), ("твёрдый", "твердый")])
+def test_levels_that_look_alike_are_pointed_out(pair):
+    note = notes(load(frame(c=cycle(*pair, "other"))))["similar_levels"]
+    assert all(f"'{level}'" in note for level in pair)
+    assert "'other'" not in note
+
+
+def test_ages_with_many_question_marks_are_pointed_out():
+    assert (
+        "'?'"
+        in notes(load(frame(age=cycle(*map(str, range(20, 31)), "?", "?", "?"))))["mixed_column"]
+    )
+
+
+def test_a_unit_on_most_numbers_is_refused():
+    with pytest.raises(DataError, match="numbers with a unit"):
+        load(frame(income=["8000", *(f"{row}.5万" for row in range(1, N))]))
+
+
+def test_floats_in_a_pandas_object_column_stay_numbers():
+    x = pd.Series([1.234, None, 5.678], dtype=object)
+    data = pd.DataFrame({"g": ["a", "b", "b"], "x": x, "y": ["0,5", "1,5", "2,5"]})
+    assert outcome(load(data))["x"] == [[1.234, 0.5], [5.678, 2.5]]
 
 
 def test_named_columns_stay():

@@ -66,6 +66,9 @@ def _series(name: str, column: Any) -> pl.Series:
         codes, distinct = column.factorize()
     except (TypeError, NotImplementedError):
         return pl.Series(name, column.tolist(), dtype=pl.Object)
+    # As text, 1.234 could be taken for a thousand beside columns with decimal commas.
+    if dtype.name == "object" and distinct.inferred_type in ("floating", "mixed-integer-float"):
+        return pl.Series(name, column.to_numpy(dtype=np.float64, na_value=np.nan))
     texts = [value if isinstance(value, str) else label(value) for value in distinct.tolist()]
     # A missing value has the code -1, which picks the last.
     cells = pl.Series(name, [*texts, None], dtype=pl.String).gather(codes)

@@ -17,15 +17,18 @@ _SHARE_OF_KIND = 0.9
 _FEWEST_NUMBERED_ROWS = 20
 # With more different numbers than this, a column holds measurements and not grades.
 _MOST_LEVELS = 20
+# With more than this, they may, which is worth a note.
+_USUAL_GRADES = 10
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|[№#]")
-_ID_ANYWHERE = {"id", "ид", "номер", "№", "uid"}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|[№#]")
+_ID_ANYWHERE = {"id", "ид", "номер", "№", "uid", "идентификатор"}
 # Before other words these mean an amount: number_of_staff, no_claims.
 _ID_AT_END = {"no", "nr", "num", "number", "#"}
 _ID_NAME = re.compile(
     r"(case|subj|subject|resp|respondent|user|cust|customer|client|patient|pat|person|student"
     r"|sample|record|row|obs|emp|employee|loan|account|order|member|hh|p|s)(id|no|num|number)"
     r"|row ?names?|index|unnamed: 0|__index_level_\d+__|.*(编号|序号|号码|学号|工号|編號|序號).*"
+    r"|.*[号號]|(.*\W)?п[/.]?п\.?|код([ _].*)?|инн|снилс"
 )
 _WITH_UNIT = re.compile(r"[+-]?\d[\d\s.,]*?\s?([^\W\d_][^\d]{0,7}|°.?)")
 
@@ -77,8 +80,8 @@ def reason_to_leave_out(
 
 def check_not_measurements(name: str, profile: Profile) -> None:
     """Measurements typed with their unit would silently become categories, or be left out."""
-    spellings = profile.spellings or ()
-    if len(spellings) <= _MOST_LEVELS:
+    spellings = [text for text in profile.spellings or () if not is_number(text)]
+    if len(spellings) <= max(_MOST_LEVELS, len(profile.spellings or ()) / 2):
         return
     units = {match[1] if (match := _WITH_UNIT.fullmatch(text)) else None for text in spellings}
     if len(units) == 1 and None not in units:
@@ -94,7 +97,7 @@ def check_not_measurements(name: str, profile: Profile) -> None:
 def mixed_column_note(name: str, profile: Profile) -> Message | None:
     """A measurement with many cells such as ? or <0.5 has been taken for text."""
     words = [text for text in profile.spellings or () if not is_number(text)]
-    measured = distinct_values(profile) - len(words) > min(_MOST_LEVELS, profile.present / 2)
+    measured = distinct_values(profile) - len(words) > min(_USUAL_GRADES, profile.present / 2)
     if not words or not measured or 2 * profile.numbers < profile.present:
         return None
     return _(

@@ -10,7 +10,7 @@ from discrim.data.cases import make_cases
 from discrim.data.fields import Field
 from discrim.data.kinds import kind_of, mixed_column_note
 from discrim.data.levels import Level, case_may_matter, categorical_column, find_levels
-from discrim.data.names import as_number, value_key
+from discrim.data.names import as_number, is_total, look, value_key
 from discrim.data.predictors import Predictor, Roles, assign_roles, choose_predictors
 from discrim.data.schema import Column, Schema
 from discrim.data.survey import Census, Survey, take_census, take_survey
@@ -181,6 +181,22 @@ def _check_group_values(roles: Roles, survey: Survey, groups: Mapping[str, Seque
         raise DataError(message)
     if (len(groups) or len(levels)) > limits.GROUPS:
         raise limits.too_many_groups(field.name)
+    if not groups:
+        _check_no_totals(field.name, levels)
+
+
+def _check_no_totals(column: str, levels: Sequence[Level]) -> None:
+    """Subtotals inside a table would be fitted as cases. There is about one for each group."""
+    totals = [level for level in levels if is_total(level.name)]
+    others = [level.count for level in levels if level not in totals]
+    if totals and len(others) > 1 and totals[0].count <= min(len(others) + 1, max(others) / 2):
+        message = _(
+            "The group column '{column}' has the value '{value}', which looks like a row of "
+            "totals. Delete such rows, or name the groups to keep with --groups.",
+            column=column,
+            value=totals[0].name,
+        )
+        raise DataError(message)
 
 
 def _check_groups(target: Column, labelled: Sequence[str], gaps: Mapping[str, float]) -> None:
@@ -265,13 +281,12 @@ def _spelling_notes(levels: Mapping[str, Sequence[Level]]) -> Iterator[Note]:
                 column=column,
             )
             yield "merged_case", text
-        keys = {level.key for level in found}
-        marked = [level for level in found if level.key.endswith((".", "。", ",", ";"))]
-        if dotted := [level.name for level in marked if level.key[:-1] in keys]:
+        looks = Counter(look(level.name) for level in found)
+        if len(looks) < len({value_key(level.name) for level in found}):
             text = _(
-                "In column '{column}', these values differ from others only by a final mark, "
-                "and were kept apart: {values}.",
+                "In column '{column}', these values differ only by a final mark or by letters "
+                "that look alike, and were kept apart: {values}.",
                 column=column,
-                values=[f"'{name}'" for name in some_of(dotted)],
+                values=some_of(f"'{level.name}'" for level in found if looks[look(level.name)] > 1),
             )
             yield "similar_levels", text
