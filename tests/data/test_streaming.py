@@ -251,3 +251,10 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(OptionError, match="No Dask scheduler"), connect(address):
             pass
+
+
+def test_a_folder_names_what_it_does_not_read(write):
+    for name in ("jan.csv", "feb.txt", "2023/dec.csv", "_SUCCESS"):
+        write("g,x\na,1\nb,2\n", f"months/{name}")
+    table = open_table(write("", "months/.hidden").parent)
+    assert str(table.notes[1]) == "These entries of the folder were not read: 2023, feb.txt."

@@ -34,7 +34,8 @@ class _Keyed:
 
 
 def read_folder(folder: Path, name: str, opening: Opening) -> Table:
-    files, opening = _files(folder, name), replace(opening, spool=Spool())
+    entries = sorted(_walk(folder), key=_natural_order)
+    files, opening = _files(entries, name), replace(opening, spool=Spool())
     tables: list[Table] = []
     parts: list[Part] = []
     for path in files:
@@ -55,13 +56,17 @@ def read_folder(folder: Path, name: str, opening: Opening) -> Table:
         count=len(files),
         name=name,
     )
+    skipped = some_of(sorted(path.name for path in set(entries) - set(files)))
+    unread = (
+        [_("These entries of the folder were not read: {names}.", names=skipped)] if skipped else []
+    )
     own = {column for table in tables for column in table.notations}
     return replace(
         tables[0],
         name=name,
         source=Parts(parts, opening.cluster),
         paths=(folder, *files),
-        notes=(told, *tables[0].notes),
+        notes=(told, *unread, *tables[0].notes),
         default_notation=_common([table.default_notation for table in tables], name),
         notations={
             column: _common([table.notation(column) for table in tables], name) for column in own
@@ -70,8 +75,8 @@ def read_folder(folder: Path, name: str, opening: Opening) -> Table:
     )
 
 
-def _files(folder: Path, name: str) -> list[Path]:
-    found = sorted(_walk(folder), key=_natural_order)
+def _files(entries: Sequence[Path], name: str) -> list[Path]:
+    found = [path for path in entries if not path.is_dir()]
     parquet = [path for path in found if path.name.lower().endswith(_PARQUET)]
     text = [path for path in found if path.name.lower().endswith(_TEXT)]
     if bool(parquet) == bool(text):
@@ -85,15 +90,11 @@ def _files(folder: Path, name: str) -> list[Path]:
 
 
 def _walk(folder: Path) -> list[Path]:
-    files = []
+    entries = []
     for path in folder.iterdir():
-        if path.name.startswith((".", "_")):
-            continue
-        if not path.is_dir():
-            files.append(path)
-        elif "=" in path.name:
-            files += _walk(path)
-    return files
+        if not path.name.startswith((".", "_")):
+            entries += _walk(path) if "=" in path.name and path.is_dir() else [path]
+    return entries
 
 
 def _natural_order(path: Path) -> list[int | str]:
