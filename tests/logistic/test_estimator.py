@@ -35,6 +35,8 @@ def test_the_reference_has_zero_coefficients():
     assert_allclose(last.coef_, first.coef_ - first.coef_[2])
     with pytest.raises(OptionError, match="'7'"):
         LogisticClassifier(reference=7).fit(x, y)
+    with pytest.raises(OptionError, match="'1'"):
+        LogisticClassifier(reference=1).fit(x, y, sample_weight=y != 1)
 
 
 def test_firth_on_request():

@@ -38,12 +38,11 @@ class LogisticClassifier(LinearCoefficients):
         return Method.parse("logistic", reference=self.reference, firth=self.firth)
 
     def _decide(self, counts: Floats) -> Decision:
-        reference = self._method().reference
-        groups = [] if reference is None else [label(group) for group in self.classes_.tolist()]
-        first = int(np.flatnonzero(counts)[0])
-        self._reference = (
-            first if reference is None else group_index("reference", reference, groups)
-        )
+        reference, present, position = self._method().reference, np.flatnonzero(counts), 0
+        if reference is not None:
+            groups = [label(group) for group in self.classes_[present].tolist()]
+            position = group_index("reference", reference, groups)
+        self._reference = int(present[position])
         return super()._decide(counts)
 
     def _per_class(self, values: Floats) -> Floats:
