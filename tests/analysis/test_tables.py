@@ -13,7 +13,7 @@ from scipy import stats
 from discrim import DiscrimError
 
 X, Y = random_cases(0, (30, 25, 20), p=4)
-GROUPS = [X[Y == k] for k in range(3)]
+GROUPS = [X[np.equal(Y, k)] for k in range(3)]
 
 
 @pytest.fixture(scope="module")
