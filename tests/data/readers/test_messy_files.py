@@ -42,11 +42,11 @@ def write_sheet(path, rows):
 
 
 @pytest.mark.parametrize("language", ENCODINGS)
-@pytest.mark.parametrize("layout", [{name} for name in LAYOUTS] + [set(LAYOUTS)], ids="+".join)
+@pytest.mark.parametrize("layout", [*zip(LAYOUTS), LAYOUTS], ids="+".join)
 def test_layouts(write, tmp_path, language, layout):
     for seed, separator in enumerate(",;\t"):
         clean = clean_table(language, seed=seed, names=seed == 1)
-        style = Style(separator=separator, decimal=".,"[seed % 2], layout=layout)
+        style = Style(separator=separator, decimal=".,"[seed % 2], layout=set(layout))
         assert outcome(load(write(as_bytes(clean, style)), clean.group)) == clean.expected()
     path = write_sheet(tmp_path / "table.xlsx", grid(clean, style, float))
     assert outcome(load(path, clean.group)) == clean.expected()
