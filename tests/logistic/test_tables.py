@@ -127,3 +127,18 @@ def test_a_code_for_missing_in_two_groups_that_are_not_the_reference(code):
         return [values(analysis, "logistic_coefficients", name) for name in ("estimate", "se")]
 
     assert_allclose(coefficients(code), coefficients(1e5), atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", [0, 5, 8])
+def test_profile_limits_with_several_ridges_ignore_units_and_repetition(seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(35, 3))
+    y = (5 * x @ random.normal(size=(3, 2)) + random.gumbel(size=(35, 2))).argmax(axis=1)
+    levels = random.choice(list("pqrs"), 35, p=[0.5, 0.3, 0.17, 0.03])
+    data = pl.DataFrame(x, schema=list("abc")).with_columns(level=levels, group=y)
+    weights = np.random.default_rng(seed).integers(1, 4, 35)
+    repeated = logistic(data[np.repeat(np.arange(35), weights)])
+    weighted = logistic(data.with_columns(pl.col("a") * 1000, w=weights), weights="w")
+    for limit in ("odds_low", "odds_high"):
+        both = (values(one, "logistic_coefficients", limit)[2:] for one in (repeated, weighted))
+        assert_allclose(*(np.log(odds.astype(float)) for odds in both), atol=1e-4)

@@ -70,7 +70,7 @@ class Inference:
         self._penalised = Objective(self._problem, firth=True)
         value, _, root = Objective(self._problem)(self._beta)
         assert root is not None
-        self._likelihood, self._covariance = float(value[0]), root[0] @ root[0].T
+        self._likelihood, self._root = float(value[0]), root[0]
 
     @cached_property
     def _peak(self) -> float:
@@ -95,11 +95,11 @@ class Inference:
         own[0, 1:] = -problem.frame.origin
         functions = np.kron(self._contrasts, own).astype(np.float64)
         estimate = functions @ self._beta[0]
-        se = np.sqrt(np.vecdot(functions @ self._covariance, functions))
+        se = np.linalg.norm(functions @ self._root, axis=1)
         distances = np.tile(Z_95 * se, (2, 1))
         if (profiled := self._to_profile()).any():
             both_ways = np.concatenate([-functions[profiled], functions[profiled]])
-            profile = Profile(self._penalised, self._beta[0], self._peak, self._covariance)
+            profile = Profile(self._penalised, self._beta[0], self._peak, self._root)
             thorough = self._affordable(int(profiled.sum()) * _EVALUATIONS_PER_THOROUGH_INTERVAL)
             distances[:, profiled] = profile.reach(both_ways, Z_95, thorough).reshape(2, -1)
         shape = -1, problem.width
@@ -142,7 +142,7 @@ class Inference:
 
     def _without(self, removed: Bools) -> Floats:
         """(b, q): the estimate with some coefficients at zero, by the normal approximation."""
-        beta, covariance = self._beta[0], self._covariance
+        beta, covariance = self._beta[0], self._root @ self._root.T
         pulls = [
             covariance[:, gone] @ np.linalg.solve(covariance[np.ix_(gone, gone)], beta[gone])
             for gone in removed

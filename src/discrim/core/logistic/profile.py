@@ -1,6 +1,6 @@
 """Intervals from the profile of Firth's penalised likelihood (Heinze and Schemper)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from discrim.core.logistic.objective import Objective
 _MOST_TRIALS = 40
 # One more Newton step, which needs no fit, squares this error.
 _CLOSE = 1e-4
-_MOST_BRANCHES, _BETTER_BRANCH = 4, 1e-3
-_RANDOM_STARTS, _SCATTER = 13, 2.0
+_MOST_BRANCHES, _BETTER_BRANCH, _SAME_PLACE = 6, 1e-3, 1e-6
+_RANDOM_STARTS, _SCATTER = 13, 7.0  # in standard errors: other ridges lie far out
+_STEEPNESS = (0.0, 0.5, 1.0)  # of other starts, relative to the estimate
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Profile:
     objective: Objective
     beta: Floats
     peak: float
-    covariance: Floats
+    root: Floats  # of the covariance; triangular, so that starts do not depend on units or origin
+    _visited: list[Maximum] = field(default_factory=list)
 
     def reach(self, functions: Floats, z: float, thorough: bool) -> Floats:
         """How far each of the (b, q) linear functions can rise before the profile drops z^2 / 2.
@@ -31,18 +33,27 @@ class Profile:
         NaN where no limit was found. Under separation, the ridge that leads away from the
         estimate is not always the highest; a `thorough` search looks for others at each limit.
         """
-        first = z * np.sqrt(np.vecdot(functions @ self.covariance, functions)) / 2
+        first = z * np.linalg.norm(functions @ self.root, axis=1) / 2
         found = self._follow(functions, z, np.tile(self.beta, (len(functions), 1)), first)
         doubtful = np.flatnonzero(np.isfinite(found))
-        for _ in range(_MOST_BRANCHES if thorough else 0):
-            if not len(doubtful):
+        for _ in range(_MOST_BRANCHES):
+            if thorough and len(doubtful):
+                self._try_many_starts(functions[doubtful], found[doubtful])
+            # A ridge met on the way to one limit may lead beyond another.
+            anchors, distances = self._farthest_inside(functions, z)
+            if not len(doubtful := np.flatnonzero(distances > (1 - _SAME_PLACE) * found)):
                 break
-            rival = self._best_of_many_starts(functions[doubtful], found[doubtful])
-            higher = rival.value > self.peak - z * z / 2 + _BETTER_BRANCH
-            doubtful, anchors = doubtful[higher], rival.beta[higher]
-            farther = self._follow(functions[doubtful], z, anchors, 1.1 * found[doubtful])
+            reached = distances[doubtful]
+            farther = self._follow(functions[doubtful], z, anchors[doubtful], 1.1 * reached)
             found[doubtful] = np.fmax(found[doubtful], farther)
         return found
+
+    def _farthest_inside(self, functions: Floats, z: float) -> tuple[Floats, Floats]:
+        """Of the points visited that lie clearly above the limits' level; and their distances."""
+        level = self.peak - z * z / 2 + _BETTER_BRANCH
+        points = np.vstack([self.beta, *(fit.beta[fit.value > level] for fit in self._visited)])
+        distances = functions @ (points - self.beta).T
+        return points[distances.argmax(axis=1)], distances.max(axis=1)
 
     def _maximize(self, functions: Floats, starts: Floats) -> Maximum:
         problem = self.objective.problem[np.zeros(len(functions), dtype=np.intp)]
@@ -50,24 +61,22 @@ class Profile:
         result = Maximum.unknown(starts.shape)
         for batch in problem.batches():
             result[batch] = maximize(objective[batch], starts[batch], VALUE_TOLERANCE)
+        self._visited.append(result)
         return result
 
     def _paths(self, functions: Floats) -> Floats:
         """Each moves its function by 1, and the rest as the normal approximation would."""
-        paths = functions @ self.covariance
+        paths = functions @ self.root @ self.root.T
         return np.asarray(paths / np.vecdot(paths, functions)[:, None])
 
-    def _best_of_many_starts(self, functions: Floats, distances: Floats) -> Maximum:
+    def _try_many_starts(self, functions: Floats, distances: Floats) -> None:
         noise = np.random.default_rng(0).standard_normal((_RANDOM_STARTS, len(self.beta)))
-        roots, axes = np.linalg.eigh(self.covariance)
-        scattered = self.beta + _SCATTER * (noise * np.sqrt(np.maximum(roots, 0))) @ axes.T
         null = self.objective.problem.null_coefficients()[0]
-        points = np.vstack([self.beta, null, (self.beta + null) / 2, scattered])
+        steeper = null + np.outer(_STEEPNESS, self.beta - null)
+        points = np.vstack([steeper, self.beta + _SCATTER * noise @ self.root.T])
         shortfall = distances[:, None] + functions @ (self.beta - points).T
         starts = points + shortfall[:, :, None] * self._paths(functions)[:, None]
-        fits = self._maximize(functions.repeat(len(points), axis=0), np.concatenate(starts))
-        best = fits.value.reshape(-1, len(points)).argmax(axis=1)
-        return fits[best + len(points) * np.arange(len(best))]
+        self._maximize(functions.repeat(len(points), axis=0), np.concatenate(starts))
 
     def _follow(self, functions: Floats, z: float, anchors: Floats, trial: Floats) -> Floats:
         """Newton's method on the root of the drop, which is nearly linear, inside a bracket."""

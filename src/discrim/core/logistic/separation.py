@@ -70,7 +70,7 @@ def explain_separation(cases: Cases, problem: Problem) -> list[Separation]:
 
 def _separating_alone(cases: Cases, frame: Frame) -> Bools:
     """(d - 1,): whether a threshold on the variable has whole groups on its two sides."""
-    extremes = cases.map_merge(partial(_extremes, frame), np.maximum)
+    extremes: Floats = cases.map_merge(partial(_extremes, frame), lambda a, b: np.maximum(a, b))
     highest, lowest = extremes[0], -extremes[1]
     below, above = highest <= highest[:, None], lowest >= highest[:, None]
     # The group whose highest value is the threshold cannot stand for the other side too.
