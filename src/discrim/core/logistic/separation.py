@@ -70,7 +70,7 @@ def explain_separation(cases: Cases, problem: Problem) -> list[Separation]:
 
 def _separating_alone(cases: Cases, frame: Frame) -> Bools:
     """(d - 1,): whether a threshold on the variable has whole groups on its two sides."""
-    extremes: Floats = cases.map_merge(partial(_extremes, frame), lambda a, b: np.maximum(a, b))
+    extremes = cases.map_merge(partial(_extremes, frame), _greater)
     highest, lowest = extremes[0], -extremes[1]
     below, above = highest <= highest[:, None], lowest >= highest[:, None]
     # The group whose highest value is the threshold cannot stand for the other side too.
@@ -83,6 +83,10 @@ def _extremes(frame: Frame, block: Block) -> Floats:
     counted = block.weight_array() > 0
     parts = (block.x[counted & (block.y == group)][:, frame.variables] for group in frame.groups)
     return np.stack([np.max([part, -part], axis=1, initial=-np.inf) for part in parts], axis=1)
+
+
+def _greater(left: Floats, right: Floats) -> Floats:
+    return np.maximum(left, right)
 
 
 def separating_direction(cases: Cases, problem: Problem, found: Floats | None = None) -> Floats:
