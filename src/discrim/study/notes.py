@@ -33,6 +33,14 @@ def _on_design(curves: Curves) -> Iterator[Note]:
             "difference would hold for other cases. There are no intervals or p-values."
         )
         yield Note("differences", "no_test", text)
+    if _fewest_pairs(curves) < 2:
+        text = _("A difference is tested only if both fits succeeded in two or more repeats.")
+        yield Note("differences", "too_few_pairs", text)
+
+
+def _fewest_pairs(curves: Curves) -> int:
+    succeeded = ~curves.record.failed
+    return int((succeeded[:, :, None] & succeeded[:, None]).sum(axis=0).min())
 
 
 def _on_failures(curves: Curves) -> Iterator[Note]:
