@@ -46,6 +46,13 @@ def test_many_blocks_against_exact_arithmetic(form, offset, order, n_groups):
     assert found == pytest.approx(float(exact / 1024**2), rel=1e-12)
 
 
+def test_a_tight_group_far_from_zero_keeps_its_digits():
+    x, y = random_cases(0, (9000, 1000))
+    x[y == 1] = 5 + 1e-7 * x[y == 1]
+    scatter = gather_moments(ArrayCases(x, y, 2), "separate").scatter
+    assert_allclose(scatter, [np.cov(x[y == k].T) * (sum(y == k) - 1) for k in (0, 1)], rtol=1e-7)
+
+
 @pytest.mark.parametrize("n", [30, 80_000])
 def test_rounding_noise_is_no_variation(n):
     x, y = random_cases(0, (n, n))

@@ -41,6 +41,15 @@ def test_partial_fits_with_fewer_rows_than_variables(cuts):
     assert_allclose(estimator.coef_, LinearDiscriminant(shrinkage=0.1).fit(x, y).coef_, atol=1e-9)
 
 
+def test_quadratic_rule_of_many_variables_and_a_constant():
+    x, y = random_cases(3, (400, 300), p=150)
+    padded = np.insert(x, 70, 1.0, axis=1)
+    expected = np.diff(textbook.evidence(x, y, x, "quadratic") + np.log([4, 3]))[:, 0]
+    assert_allclose(
+        QuadraticDiscriminant().fit(padded, y).decision_function(padded), expected, 1e-5
+    )
+
+
 def test_costs_as_a_matrix():
     matrix = LinearDiscriminant(costs=[[0, 1, 9], [1, 0, 1], [2, 1, 0]]).fit(X, Y)
     named = LinearDiscriminant(costs={(0, 2): 9, (2, 0): 2}).fit(X, Y)

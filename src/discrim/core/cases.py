@@ -13,7 +13,7 @@ from discrim.core.threads import parallel_map, thread_count
 Summary = TypeVar("Summary")
 
 # A block and its temporaries stay in cache, yet outweigh the cost of a NumPy call.
-_BLOCK_VALUES = 200_000
+_BLOCK_VALUES = 400_000
 _FEWEST_BLOCK_ROWS = 2048
 _MOST_BLOCK_ROWS = 32_768
 # Consecutive blocks are merged inside a worker. The count is fixed so that rounding does not

@@ -105,21 +105,23 @@ def fit_gaussian(
     leaks = _leaking_columns(moments, screening.kept, sets)
     live = screening.kept & ~leaks & ~screening.too_many[..., None]
     singular = np.zeros(moments.means.shape, dtype=bool)
-    factor = None
-    if invertible.any():
-        factor = factorize(moments.within / df[..., None, None], live & invertible)
-        leaks |= factor.tolerance < TOLERANCE
+    factor, shrinkage = None, np.zeros(())
+    separate = method.covariance == "separate"
+    if separate:
+        factor, shrinkage, singular = _separate_factors(moments, method, live, df, sets)
+    # W is sound if every group's covariance is, and is then not worth factoring.
+    if invertible.any() and (not separate or singular.any()):
+        pooled = factorize(moments.within / df[..., None, None], live & invertible)
+        leaks |= pooled.tolerance < TOLERANCE
+        factor = factor or pooled
 
     whitening: Whitening
-    shrinkage = np.zeros(())
     if euclidean or screening.too_many.all():
         whitening, factor = euclidean_whitening(live, sets), None
     elif moments.form == "factored" and method.shrinkage:
         whitening, shrinkage = low_rank_whitening(moments, live, method.shrinkage, df, sets)
     else:
-        if method.covariance == "separate":
-            factor, shrinkage, singular = _separate_factors(moments, method, live, df, sets)
-        elif method.covariance == "average" or factor is None:
+        if method.covariance == "average" or factor is None:
             if method.covariance == "average":
                 common = average_covariance(moments)
                 singular = _too_small(moments.counts, 2)[..., None] & live[..., None, :]
@@ -132,7 +134,7 @@ def fit_gaussian(
 
     means = moments.means_about(moments.grand_mean)
     metric: Distances = SharedDistances(moments.grand_mean, means, whitening)
-    if method.covariance == "separate" and isinstance(whitening, MatrixWhitening):
+    if separate and isinstance(whitening, MatrixWhitening):
         metric = SeparateDistances(moments.grand_mean, means, whitening)
     return GaussianFit(moments, method, screening, metric, leaks, singular, factor, shrinkage)
 

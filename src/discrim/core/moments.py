@@ -178,8 +178,10 @@ def _pooled_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, F
     group_sums = _group_summer(block, len(counts))
     divisor = np.where(counts > 0, counts, 1.0)[:, None]
     centres = group_sums(x) / divisor
-    if form == "pooled" and _offset_is_harmless(block, centres):
-        return centres, np.zeros_like(centres), product(x.T, x) - (centres.T * counts) @ centres
+    if form == "pooled" and _may_skip_centring(block):
+        probe = x[:_PROBED_ROWS] - centres[y[:_PROBED_ROWS]]
+        if _is_harmless(centres, np.einsum("mp,mp->p", probe, probe) / _PROBED_ROWS):
+            return centres, np.zeros_like(centres), product(x.T, x) - (centres.T * counts) @ centres
     # The deviations follow x's memory order, so that the subtraction runs straight through.
     z = centres.take(y, axis=0) if _is_row_major(x) else centres.T.take(y, axis=1).T
     np.subtract(x, z, out=z)
@@ -194,23 +196,41 @@ def _pooled_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, F
 
 
 def _separate_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, Floats, Floats]:
-    x, n_groups, p = block.x, len(counts), block.x.shape[1]
+    x, n_groups = block.x, len(counts)
     # Stable sorting of small integers is a radix sort.
     order = block.y.astype(np.min_scalar_type(n_groups)).argsort(kind="stable")
     by_group = x.take(order, axis=0) if _is_row_major(x) else x.T[:, order].T
-    weights = block.weight_array()[order]
     stops = np.bincount(block.y, minlength=n_groups).cumsum().tolist()
-    centres, remainders = np.zeros((2, n_groups, p))
-    scatter = np.zeros((n_groups, p, p))
-    for group in np.flatnonzero(counts).tolist():
-        rows = slice(stops[group - 1] if group else 0, stops[group])
-        z, shares = by_group[rows], weights[rows] / counts[group]
-        centres[group] = product(shares, z)
-        z -= centres[group]
-        remainders[group] = product(shares, z)
-        if block.weights is not None:
-            z *= np.sqrt(weights[rows])[:, None]
-        scatter[group] = product(z.T, z)
+    rows = list(map(slice, [0, *stops], stops))
+    groups = [by_group[part] for part in rows]
+    weights = None if block.weights is None else [block.weights[order[part]] for part in rows]
+    if _may_skip_centring(block):
+        probe = groups[counts.argmax()][:_PROBED_ROWS]
+        if _is_harmless(probe.mean(axis=0), probe.var(axis=0)):
+            zeros, means, scatter = _scatter_of_each(groups, None, counts, centre=False)
+            variances = scatter.diagonal(axis1=1, axis2=2) / np.maximum(counts, 1)[:, None]
+            if _is_harmless(means, variances):
+                return zeros, means, scatter
+    return _scatter_of_each(groups, weights, counts, centre=True)
+
+
+def _scatter_of_each(
+    groups: list[Floats], weights: list[Floats] | None, counts: Floats, centre: bool
+) -> tuple[Floats, Floats, Floats]:
+    """With `centre`, it overwrites the groups' rows."""
+    p = groups[0].shape[1]
+    centres, remainders = np.zeros((2, len(groups), p))
+    scatter = np.zeros((len(groups), p, p))
+    for k in np.flatnonzero(counts).tolist():
+        z = groups[k]
+        shares = np.full(len(z), 1 / counts[k]) if weights is None else weights[k] / counts[k]
+        if centre:
+            centres[k] = product(shares, z)
+            z -= centres[k]
+        remainders[k] = product(shares, z)
+        if weights is not None:
+            z *= np.sqrt(weights[k])[:, None]
+        scatter[k] = product(z.T, z)
     scatter -= (counts[:, None] * remainders)[:, :, None] * remainders[:, None, :]
     return centres, remainders, scatter
 
@@ -239,10 +259,10 @@ def _group_summer(block: Block, n_groups: int) -> Callable[[Floats], Floats]:
     return partial(product, dense)
 
 
-def _offset_is_harmless(block: Block, centres: Floats) -> bool:
-    """Whether centring, a fifth of the pass, can be skipped without losing accuracy."""
-    if block.weights is not None or len(block.y) < _FEWEST_ROWS_TO_PROBE:
-        return False
-    deviations = block.x[:_PROBED_ROWS] - centres[block.y[:_PROBED_ROWS]]
-    variances = np.einsum("mp,mp->p", deviations, deviations) / _PROBED_ROWS
-    return bool((np.square(centres) <= _HARMLESS_OFFSET * variances).all())
+def _may_skip_centring(block: Block) -> bool:
+    """Centring is a fifth of the pass, and worth a look at whether it is needed."""
+    return block.weights is None and len(block.y) >= _FEWEST_ROWS_TO_PROBE
+
+
+def _is_harmless(means: Floats, variances: Floats) -> bool:
+    return bool((np.square(means) <= _HARMLESS_OFFSET * variances).all())

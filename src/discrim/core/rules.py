@@ -11,6 +11,7 @@ from discrim.core.whitening import MatrixWhitening, Whitening
 
 # Up to this size of weights @ origin, folding the origin into the constants loses under 1e-12.
 _FOLDABLE = 1e3
+_PANEL_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -108,19 +109,32 @@ class SeparateDistances:
 
     @cached_property
     def _maps(self) -> Floats:
-        """(..., g, r, p + 1): the last column subtracts the mean, inside the same product."""
+        """(..., g, r, p + 1): the first column subtracts the mean, inside the same product."""
         shifts = self.whitening.apply(self.means[..., None, :])
-        return np.concatenate([self.whitening.matrix.mT, -shifts.mT], axis=-1)
+        return np.concatenate([-shifts.mT, self.whitening.matrix.mT], axis=-1)
+
+    @cached_property
+    def _panels(self) -> list[tuple[slice, slice]]:
+        """Rows of the maps and the columns that they use: a triangle is half zeros."""
+        *_batch, height, width = self._maps.shape
+        if height <= _PANEL_ROWS:
+            return [(slice(None), slice(None))]
+        used = self._maps.reshape(-1, height, width).any(axis=0)
+        panels = [slice(start, start + _PANEL_ROWS) for start in range(0, height, _PANEL_ROWS)]
+        return [(rows, slice(width - used[rows].any(axis=0)[::-1].argmax())) for rows in panels]
 
     def __call__(self, x: Floats) -> Floats:
         n_groups, p = self.means.shape[-2:]
         batch = np.broadcast_shapes(x.shape[:-2], self.origin.shape[:-1])
-        rows = np.ones((*batch, x.shape[-2], p + 1))
-        np.subtract(x, self.origin[..., None, :], out=rows[..., :p])
+        rows = np.empty((*batch, x.shape[-2], p + 1))
+        rows[..., 0] = 1.0
+        np.subtract(x, self.origin[..., None, :], out=rows[..., 1:])
         squared = np.empty((*batch, n_groups, x.shape[-2]))
         z = np.empty((*batch, self._maps.shape[-2], x.shape[-2]))
         for group in range(n_groups):
-            np.matmul(self._maps[..., group, :, :], rows.mT, out=z)
+            for panel, used in self._panels:
+                maps = self._maps[..., group, panel, used]
+                np.matmul(maps, rows[..., used].mT, out=z[..., panel, :])
             np.einsum("...pm,...pm->...m", z, z, out=squared[..., group, :])
         return squared
 
