@@ -86,7 +86,7 @@ def tile_rows(frame: Frame, n_fits: int, light: bool) -> int:
     g, width = len(frame.groups), len(frame.variables) + 1
     weightings = n_fits * g * (g - 1) // 2
     if light:
-        per_row = max(4 * n_fits * (g - 1), width)
+        per_row = max(4 * n_fits * (g - 1), width // 2)
     elif _worth_pairing(weightings, width):
         per_row = max(weightings, width * (width + 1) // 2)
     else:
