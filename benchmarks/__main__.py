@@ -6,7 +6,17 @@ import sys
 from benchmarks.harness import HEADER
 
 # Each is a module whose `run()` yields rows.
-SUITES = ("estimators", "analysis", "logistic", "study", "reading", "streaming", "reports", "web")
+SUITES = (
+    "estimators",
+    "analysis",
+    "workflows",
+    "logistic",
+    "study",
+    "reading",
+    "streaming",
+    "reports",
+    "web",
+)
 
 for suite in sys.argv[1:] or SUITES:
     if suite not in SUITES:
