@@ -10,13 +10,7 @@ from discrim.core.arrays import Bools, Floats
 from discrim.core.canonical import Canonical, canonical_functions
 from discrim.core.moments import Moments
 from discrim.core.rules import Distances, Rule, SeparateDistances, SharedDistances
-from discrim.core.screening import (
-    Screening,
-    gives_answer_away,
-    rounding_variance,
-    screen,
-    varies,
-)
+from discrim.core.screening import Screening, gives_answer_away, screen, varies
 from discrim.core.shrinkage import low_rank_whitening, shrink
 from discrim.core.terms import Term, indicator_sets
 from discrim.core.whitening import (
@@ -180,7 +174,7 @@ def _separate_factors(
     covariances = group_covariances(moments, method.pooling)
     variances = covariances.diagonal(axis1=-2, axis2=-1)
     wanted = live[..., None, :]
-    varying = variances > rounding_variance(moments)[..., None, :]
+    varying = variances > moments.rounding_variance[..., None, :]
     own_df = (1 - method.pooling) * (moments.counts - 1) + method.pooling * df[..., None]
     covariances, amount = shrink(covariances, wanted & varying, method.shrinkage, own_df, sets)
     factor = factorize(covariances, wanted & varying)

@@ -14,6 +14,8 @@ from discrim.i18n import _
 
 Form = Literal["separate", "pooled", "factored"]
 
+# A spread of a few units in the last place, as between 0.1 + 0.2 and 0.3, is no variation.
+_ROUNDING = 8 * np.finfo(np.float64).eps
 _MOST_GROUPS_FOR_DENSE_SUMS = 24
 # Squared mean over variance up to which raw cross-products lose under three digits.
 _HARMLESS_OFFSET = 256.0
@@ -88,6 +90,12 @@ class Moments:
     @cached_property
     def total_diagonal(self) -> Floats:
         return np.asarray(self.within_diagonal + np.square(self.between_factor).sum(axis=-2))
+
+    @cached_property
+    def rounding_variance(self) -> Floats:
+        """(..., p): the variance that rounding alone could give each variable."""
+        size = np.abs(self.origin) + np.abs(self.means).max(axis=-2)
+        return np.asarray(np.square(_ROUNDING * size))
 
     def means_about(self, point: Floats) -> Floats:
         """(..., g, p): the group means measured from `point`."""

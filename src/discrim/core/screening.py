@@ -11,9 +11,6 @@ from discrim.core.whitening import TOLERANCE, factorize
 from discrim.errors import FitError, VariableIndex
 from discrim.i18n import _
 
-# A spread of a few units in the last place, as between 0.1 + 0.2 and 0.3, is no variation.
-_ROUNDING = 8 * np.finfo(np.float64).eps
-
 
 @dataclass(frozen=True)
 class Screening:
@@ -57,14 +54,8 @@ def gives_answer_away(variable: int) -> FitError:
     return FitError(message)
 
 
-def rounding_variance(moments: Moments) -> Floats:
-    """(..., p): the variance that rounding alone could give each variable."""
-    size = np.abs(moments.origin) + np.abs(moments.means).max(axis=-2)
-    return np.asarray(np.square(_ROUNDING * size))
-
-
 def varies(sum_of_squares: Floats, moments: Moments) -> Bools:
-    return sum_of_squares > moments.total_count[..., None] * rounding_variance(moments)
+    return sum_of_squares > moments.total_count[..., None] * moments.rounding_variance
 
 
 def screen(
