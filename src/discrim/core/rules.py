@@ -119,7 +119,7 @@ class SeparateDistances:
         *_batch, height, width = self._maps.shape
         if height <= _PANEL_ROWS:
             return [(slice(None), slice(None))]
-        used = self._maps.reshape(-1, height, width).any(axis=0)
+        used = np.asarray(self._maps.reshape(-1, height, width).any(axis=0))
         panels = [slice(start, start + _PANEL_ROWS) for start in range(0, height, _PANEL_ROWS)]
         return [(rows, slice(width - used[rows].any(axis=0)[::-1].argmax())) for rows in panels]
 
