@@ -121,7 +121,7 @@ class SeparateDistances:
             return [(slice(None), slice(None))]
         used = np.asarray(self._maps.reshape(-1, height, width).any(axis=0))
         panels = [slice(start, start + _PANEL_ROWS) for start in range(0, height, _PANEL_ROWS)]
-        return [(rows, slice(width - used[rows].any(axis=0)[::-1].argmax())) for rows in panels]
+        return [(rows, slice(used[rows].nonzero()[1].max(initial=0) + 1)) for rows in panels]
 
     def __call__(self, x: Floats) -> Floats:
         n_groups, p = self.means.shape[-2:]
