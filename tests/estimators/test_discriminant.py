@@ -50,6 +50,14 @@ def test_quadratic_rule_of_many_variables_and_a_constant():
     )
 
 
+def test_a_batch_past_the_size_limit_is_refused_not_dropped(monkeypatch):
+    x, y = random_cases(2, (200, 200), p=320)
+    monkeypatch.setattr("discrim.procedure.fitting.MOST_SCATTER_VALUES", 200**2)
+    estimator = LinearDiscriminant(shrinkage=0.1).partial_fit(x[:100], y[:100])
+    with pytest.raises(DiscrimError, match="the limit is 40,000"):
+        estimator.partial_fit(x[100:], y[100:])
+
+
 def test_costs_as_a_matrix():
     matrix = LinearDiscriminant(costs=[[0, 1, 9], [1, 0, 1], [2, 1, 0]]).fit(X, Y)
     named = LinearDiscriminant(costs={(0, 2): 9, (2, 0): 2}).fit(X, Y)

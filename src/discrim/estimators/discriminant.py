@@ -25,9 +25,10 @@ class _Incremental(Classifier):
 
     def _learn(self, cases: ArrayCases, recipe: Recipe) -> None:
         self._moments, self._rows, self._obstacle = None, 0, None
-        self._absorb(cases, recipe)
+        self._adopt(None, self._absorb(cases, recipe), recipe)
 
-    def _absorb(self, cases: ArrayCases, recipe: Recipe) -> None:
+    def _absorb(self, cases: ArrayCases, recipe: Recipe) -> Moments:
+        """Add the cases, and return the moments to fit."""
         form = recipe.scatter_form(self._rows + cases.n_rows, cases.n_variables, cases.n_groups)
         earlier = self._moments
         if earlier is not None and earlier.form != form:
@@ -40,7 +41,7 @@ class _Incremental(Classifier):
             moments = merge_moments(earlier, moments)
         self._moments, self._rows, self._fitted = moments, self._rows + counted_rows(cases), None
         shortfall = self._rows / float(moments.total_count)
-        self._adopt(None, moments.scaled(shortfall) if shortfall > 1 else moments, recipe)
+        return moments.scaled(shortfall) if shortfall > 1 else moments
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add cases. The result equals one `fit` on all the cases so far.
@@ -56,8 +57,9 @@ class _Incremental(Classifier):
             known = self.classes_
         recipe = Recipe(self._method())
         cases, self.classes_ = as_cases(self, X, y, sample_weight, known, reset=first)
+        moments = self._absorb(cases, recipe)
         try:
-            self._absorb(cases, recipe)
+            self._adopt(None, moments, recipe)
         except FitError as error:
             self._obstacle = error.with_traceback(None)
         return self
