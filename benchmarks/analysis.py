@@ -13,10 +13,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneOut, cross_val_predict, cross_val_score
 
 import discrim
-from benchmarks.harness import Row, best_time, gaussian_groups, python, race
+from benchmarks.harness import PENGUINS, Row, as_frame, best_time, gaussian_groups, python, race
 
 HERE = Path(__file__).parent
-PENGUINS = HERE.parent / "examples" / "penguins.csv"
 
 # The peak is read from /proc, because getrusage would report that of the parent process.
 WIDE = """
@@ -27,10 +26,6 @@ discrim.analyze(data, "group", shrinkage="auto")
 peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(time.perf_counter() - start, int(peak.split()[1]) // 1024)
 """
-
-
-def as_frame(x, y):
-    return pl.DataFrame(x).with_columns(group=y)
 
 
 def right_answers(analysis):

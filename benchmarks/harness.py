@@ -5,8 +5,15 @@ import sys
 import time
 import tracemalloc
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import polars as pl
+
+_ROOT = Path(__file__).resolve().parents[1]
+CREDIT, PENGUINS = _ROOT / "examples" / "credit.csv", _ROOT / "examples" / "penguins.csv"
+# We may not redistribute this file; without it, the shipped credit example stands alone.
+GERMAN_CREDIT = _ROOT.parent / "shared" / "data" / "german_credit.csv"
 
 # BLAS threads spin for a moment after a call, and would steal time from the next contestant.
 _SETTLE_SECONDS = 0.15
@@ -76,6 +83,10 @@ def python(*arguments):
     """A function that runs a whole Python process."""
     command = [sys.executable, *map(str, arguments)]
     return lambda: subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def as_frame(x, y):
+    return pl.DataFrame(x, orient="row").with_columns(group=y)
 
 
 def gaussian_groups(n, p, g, seed=0):

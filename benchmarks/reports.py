@@ -7,11 +7,9 @@ from pathlib import Path
 import polars as pl
 
 import discrim
-from benchmarks.harness import gaussian_groups, python, race
+from benchmarks.harness import CREDIT, GERMAN_CREDIT, gaussian_groups, python, race
 from discrim.report.formats import html
 
-ROOT = Path(__file__).resolve().parents[1]
-GERMAN_CREDIT = ROOT.parent / "shared" / "data" / "german_credit.csv"
 IMPORTS = "import pandas, sklearn, matplotlib.pyplot"
 PEER = {f"`{IMPORTS}`": python("-c", IMPORTS)}
 TARGET = 0.5  # at most twice the imports' time
@@ -27,7 +25,7 @@ def _report(task, data, group, out):
 def run():
     name, data, group = "German credit", GERMAN_CREDIT, "risk"
     if not data.exists():
-        name, data, group = "the credit example", ROOT / "examples" / "credit.csv", "Status"
+        name, data, group = "the credit example", CREDIT, "Status"
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         for kind, ending in {"HTML": "html", "Word": "docx", "Excel": "xlsx"}.items():

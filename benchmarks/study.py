@@ -7,7 +7,6 @@ workers are started beforehand. It scores one kind of priors, where the study sc
 import time
 import tracemalloc
 import warnings
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -20,12 +19,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 import discrim
-from benchmarks.harness import Row, best_time, gaussian_groups
+from benchmarks.harness import CREDIT, GERMAN_CREDIT, Row, as_frame, best_time, gaussian_groups
 from discrim.options.study import DEFAULT_FRACTIONS
 
-# We may not redistribute this file; without it, the shipped credit example stands alone.
-GERMAN_CREDIT = Path(__file__).parents[2] / "shared" / "data" / "german_credit.csv"
-CREDIT = Path(__file__).parents[1] / "examples" / "credit.csv"
 # The two draw different samples, so their mean accuracies agree only this closely.
 AGREEMENT = 0.03
 
@@ -89,10 +85,6 @@ def race_study(task, frame, group, target, peer_rounds, peers=None, **options):
     fastest = min(times, key=times.get)
     remark = f"{options['repeats']} repeats; the peer's time is scaled from {sampled}"
     return Row(task, ours, fastest, times[fastest] * options["repeats"], target, remark)
-
-
-def as_frame(x, y):
-    return pl.DataFrame(x, orient="row").with_columns(group=y)
 
 
 def survey(n):

@@ -10,10 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.harness import Row, best_time, python
-
-ROOT = Path(__file__).resolve().parents[1]
-GERMAN_CREDIT = ROOT.parent / "shared" / "data" / "german_credit.csv"
+from benchmarks.harness import CREDIT, GERMAN_CREDIT, Row, best_time, python
 
 
 @contextmanager
@@ -65,4 +62,4 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         if GERMAN_CREDIT.exists():
             yield from _rows("German credit", GERMAN_CREDIT, "risk", Path(folder))
-        yield from _rows("credit example", ROOT / "examples" / "credit.csv", "Status", Path(folder))
+        yield from _rows("credit example", CREDIT, "Status", Path(folder))

@@ -14,9 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 import discrim
-from benchmarks.harness import gaussian_groups, python, race
-
-CREDIT = Path(__file__).parents[1] / "examples" / "credit.csv"
+from benchmarks.harness import CREDIT, gaussian_groups, python, race
 
 PEER_PREDICT = """
 import pickle, sys, pandas
