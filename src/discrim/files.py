@@ -13,9 +13,12 @@ from discrim.i18n import _
 PathLike = str | os.PathLike[str]
 
 
-def check_outputs(outputs: Iterable[PathLike], inputs: Iterable[PathLike] = ()) -> None:
-    """Refuse, before any work is done, outputs that would lose data or cannot be written."""
-    sources = [Path(source).expanduser() for source in inputs]
+def check_outputs(outputs: Iterable[PathLike], inputs: Iterable[object] = ()) -> None:
+    """Refuse, before any work is done, outputs that would lose data or cannot be written.
+
+    Inputs that are not paths, such as frames, cannot be overwritten and are passed over.
+    """
+    sources = [Path(one).expanduser() for one in inputs if isinstance(one, str | os.PathLike)]
     seen: set[Path] = set()
     for output in outputs:
         path = Path(output).expanduser().resolve()

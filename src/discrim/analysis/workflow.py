@@ -1,6 +1,5 @@
 """`discrim.analyze`."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -186,8 +185,7 @@ def _check_outputs(
         check_scored_path(scores)
     if save is not None:
         check_model_path(save)
-    files = [source for source in sources if isinstance(source, str | os.PathLike)]
-    check_outputs([*reports, *as_list(save), *as_list(scores)], files)
+    check_outputs([*reports, *as_list(save), *as_list(scores)], sources)
 
 
 def _fit(labelled: Labelled, recipe: Recipe, priors: Priors | None, costs: Costs) -> Context:

@@ -125,7 +125,7 @@ class Moments:
         growth = np.sqrt(factor) if self.form == "factored" else factor
         return replace(self, counts=self.counts * factor, scatter=self.scatter * growth)
 
-    def __getitem__(self, index: int | slice | tuple[int | slice, ...]) -> "Moments":
+    def __getitem__(self, index: int | slice | Ints | tuple[int | slice, ...]) -> "Moments":
         """Index the batch axes."""
         parts = self.counts, self.origin, self.means, self.scatter
         counts, origin, means, scatter = (part[index] for part in parts)

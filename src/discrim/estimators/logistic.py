@@ -21,7 +21,7 @@ class LogisticClassifier(LinearCoefficients):
 
     priors: "proportional" (the default), "equal", a dict by class, or a list in sorted order.
         They shift the fitted log odds by ln(prior / sample share).
-    costs: a dict by (actual, predicted); other errors cost 1.
+    costs: a dict by (actual, predicted), in which other errors cost 1, or the whole matrix.
     reference: with more than two classes, the one whose row of `coef_` is zero (default: first).
     firth: use Firth's estimate even without separation.
     """

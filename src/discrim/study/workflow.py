@@ -1,6 +1,5 @@
 """`discrim.compare`."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -149,7 +148,7 @@ def compare(
     reports = as_list(out)
     for report in reports:
         check_report_path(report)
-    check_outputs(reports, [file for file in (data, test) if isinstance(file, str | os.PathLike)])
+    check_outputs(reports, [data, test])
 
     inputs = read_inputs(data, test, reading, columns)
     schema = inputs.labelled.schema

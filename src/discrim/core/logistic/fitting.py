@@ -197,7 +197,7 @@ class _Prefixes:
         result.failed[fits] = False
 
     def fit_together(self, fits: Ints) -> None:
-        moments = _take(self.moments, fits)
+        moments = self.moments[fits]
         whole = prefix_problem(self.block, self.sizes[fits], moments, self.kept[fits])
         solve = _Solver(self.firth, _LOOSER_TOLERANCE)
         trail = _Trail()
@@ -220,9 +220,3 @@ class _Prefixes:
             except FitError:
                 continue
             self._store(fit, start.rule, start.firth)
-
-
-def _take(moments: Moments, fits: Ints) -> Moments:
-    parts = moments.counts, moments.origin, moments.means, moments.scatter
-    counts, origin, means, scatter = (part[fits] for part in parts)
-    return Moments(counts, origin, means, scatter, moments.form)

@@ -127,8 +127,7 @@ def single_problem(cases: Cases, moments: Moments, kept: Bools, n_fits: int = 1)
     """`n_fits` is how many variants of it will be fitted side by side."""
     groups = np.flatnonzero(moments.counts)
     if can_hold(cases.n_rows, cases.n_variables):
-        parts = cases.map_merge(_weighted_rows, operator.add)
-        block = parts[0] if len(parts) == 1 else join_blocks(parts)
+        block = join_blocks(cases.map_merge(_weighted_rows, operator.add))
         return _held_problem(block, None, moments, kept[None], groups, n_fits)
     block, sampled = guiding_sample(cases, moments, kept)
     problem = _held_problem(block, None, moments, kept[None], groups, n_fits)
