@@ -1,6 +1,6 @@
 """Reading tables, encoding them as cases, and writing scored files."""
 
-from discrim.data.columns.overview import ColumnSummary, describe, preview
+from discrim.data.columns.preview import ColumnSummary, describe, preview
 from discrim.data.columns.schema import Schema
 from discrim.data.columns.testing import prepare_test
 from discrim.data.columns.training import Labelled, prepare

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from discrim.data import Cluster, DataTable, Labelled, Schema, open_table, prepare, prepare_test
-from discrim.data.columns.file_weights import with_file_survey_weights
+from discrim.data.columns.detection.roles import with_file_survey_weights
 from discrim.data.columns.sampling import with_sampling, with_sampling_columns, with_test_sampling
 from discrim.data.rows.holdout import open_test_table
 from discrim.data.rows.overlap import check_overlap

@@ -10,18 +10,18 @@ import numpy as np
 import polars as pl
 
 from discrim.data import limits
-from discrim.data.columns.census import READING, request_for
-from discrim.data.columns.design import (
+from discrim.data.columns.design_matrix import (
     Array,
     AuxiliaryFields,
     DesignMatrix,
     count_missing,
     undefined,
 )
-from discrim.data.columns.fields import UNSEEN, Field, Grouping, bind_all
+from discrim.data.columns.fields import UNSEEN, Field, bind_all
+from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.sampling_fields import NO_DESIGN, SamplingFields
 from discrim.data.columns.schema import Schema
-from discrim.data.sources.table import DataTable, Request
+from discrim.data.sources.table import READING, DataTable, Request
 from discrim.data.values.cells import Values
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools

@@ -1,16 +1,13 @@
 """A schema's column bound to a table's column: reads a chunk's cells as numbers or level codes."""
 
 import re
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.numbering import GROUP_BITS
 from discrim.data.columns.schema import Column
-from discrim.data.columns.sketch import Hashes
 from discrim.data.sources.table import DataTable, RowInChunk
 from discrim.data.values.cells import Values, as_text, factorize, read_numbers, spelling
 from discrim.data.values.names import value_key
@@ -25,14 +22,13 @@ from discrim.data.values.notation import (
 from discrim.data.values.times import read_days, read_minutes
 from discrim.errors import DataError
 from discrim.i18n import Message, _
-from discrim.numerics.arrays import Bools, Floats
+from discrim.numerics.arrays import Bools
 
 UNSEEN = -1.0
 _SHOWN_CHARACTERS = 60
 _TRUTH_VALUES = (("false", "0", "ложь"), ("true", "1", "истина"))
 # SPSS and Stata keep truth values as 0 and 1, and text files spell them out.
 TRUTH_NUMBERS = {word: float(truth) for truth in (0, 1) for word in _TRUTH_VALUES[truth]}
-_MOST_WEIGHT = 1e12
 
 
 @dataclass(frozen=True)
@@ -191,80 +187,3 @@ def bind_all(table: DataTable, columns: Sequence[Column], missing: Sequence[str]
         own = table.notations.get(name)
         fields.append(bind(column, name, own.with_missing(missing) if own else default))
     return fields
-
-
-@dataclass(frozen=True)
-class Membership:
-    """Which rows of a chunk belong to a group, and how many cases each stands for."""
-
-    codes: Floats
-    weights: Floats | None
-    labelled: Bools
-    no_group: float
-    other_group: float
-
-    def total(self, rows: Bools) -> float:
-        return float(np.count_nonzero(rows) if self.weights is None else self.weights[rows].sum())
-
-
-@dataclass(frozen=True)
-class Grouping:
-    group: Field
-    weights: Field | None
-
-    @property
-    def columns(self) -> list[str]:
-        return [self.group.name, *([self.weights.name] if self.weights else [])]
-
-    def hash_groups(self, chunk: pl.DataFrame) -> Hashes:
-        """For each row, a number that is the same for its group in every chunk, and never 0."""
-        group = self.group
-        positions, texts = factorize(chunk.get_column(group.name))
-        keys = [value_key(spelling(text, group.notation) or "", group.cased) for text in texts]
-        names = [str((group.lookup or {}).get(key, key)).encode() for key in keys]
-        hashes = np.array([zlib.crc32(name) for name in names], dtype=np.uint64)
-        return (hashes % GROUP_BITS + np.uint64(1))[positions]
-
-    def read(self, chunk: pl.DataFrame) -> Membership:
-        group = self.group.read(chunk)
-        labelled = ~np.isnan(group.array)
-        if self.weights is None:
-            other = len(group.unusable)
-            none = chunk.height - np.count_nonzero(labelled) - other
-            return Membership(group.array, None, labelled, float(none), other)
-        weights = read_weights(self.weights, chunk, labelled)
-        other = weights[group.unusable].sum()
-        none = weights[~labelled].sum() - other
-        return Membership(group.array, weights, labelled & (weights > 0), none, other)
-
-
-def read_weights(field: Field, chunk: pl.DataFrame, labelled: Bools) -> Floats:
-    values = field.read(chunk)
-    weights = values.array.astype(np.float64)
-    valid = (weights >= 0) & (weights <= _MOST_WEIGHT) & (weights == np.floor(weights))
-    if (wrong := labelled & ~valid).any():
-        row = int(wrong.argmax())
-        cell = field.cell(chunk, row)
-        if field.in_doubt(cell) and row in values.unusable:
-            raise DataError(field.not_a_number(cell, row))
-        if 0 < weights[row] < _MOST_WEIGHT:
-            message = _(
-                "{place}: the weight {cell} in column '{column}' is a fraction. Weights must be "
-                "whole counts of cases. If these are sampling weights, name them with "
-                "{--survey-weights}."
-            )
-        elif np.isnan(weights[row]) and row not in values.unusable:
-            message = _(
-                "{place}: the weight in column '{column}' is missing. "
-                "Give the number of cases, or 0 to leave the row out."
-            )
-        else:
-            message = _(
-                "{place}: '{cell}' in column '{column}' cannot be a weight. "
-                "Weights are whole counts of cases, neither negative nor infinite."
-            )
-        place = RowInChunk(row)
-        raise DataError(
-            replace(message, values={"place": place, "cell": cell, "column": field.name})
-        )
-    return np.where(valid, weights, 1.0)

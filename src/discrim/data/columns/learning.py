@@ -10,15 +10,14 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING
-from discrim.data.columns.derived import DerivedTerm, columns_of, spline_knots, with_terms
-from discrim.data.columns.design import Array, DesignMatrix, count_missing, undefined
+from discrim.data.columns.design_matrix import Array, DesignMatrix, count_missing, undefined
 from discrim.data.columns.encoding import Encoder
 from discrim.data.columns.missingness import FEWEST_FOR_INDICATOR, Missingness
 from discrim.data.columns.ranges import percentiles
 from discrim.data.columns.schema import Schema
+from discrim.data.columns.terms import DerivedTerm, columns_of, spline_knots, with_terms
 from discrim.data.columns.variables import Transform, Variable, missing_name
-from discrim.data.sources.table import DataTable, RowInChunk
+from discrim.data.sources.table import READING, DataTable, RowInChunk
 from discrim.errors import DataError
 from discrim.i18n import Message, _
 from discrim.numerics.arrays import Bools, Floats, Ints

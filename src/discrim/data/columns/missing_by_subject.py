@@ -7,11 +7,11 @@ from functools import partial, reduce
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING, request_for
-from discrim.data.columns.fields import Field, Grouping
+from discrim.data.columns.fields import Field
+from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.missingness import Missingness
 from discrim.data.columns.sampling_fields import SamplingFields
-from discrim.data.sources.table import DataTable
+from discrim.data.sources.table import READING, DataTable
 from discrim.numerics.arrays import Floats, Ints
 from discrim.numerics.survey import merge_by_key
 from discrim.numerics.tails import chi2_tail

@@ -7,10 +7,10 @@ from functools import partial, reduce
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING, request_for
-from discrim.data.columns.fields import Field, Grouping
+from discrim.data.columns.fields import Field
+from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.ranges import extremes
-from discrim.data.sources.table import DataTable
+from discrim.data.sources.table import READING, DataTable
 from discrim.i18n import Message, _
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.tails import chi2_tail

@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.bookkeeping import is_subject
-from discrim.data.columns.census import READING, request_for, take_inventory
+from discrim.data.columns.detection.column_names import hint_of
+from discrim.data.columns.detection.identifiers import is_subject
+from discrim.data.columns.detection.roles import assign_roles, named_notation
+from discrim.data.columns.detection.table_profile import profile_table
 from discrim.data.columns.encoding import TableCases
-from discrim.data.columns.fields import Field, Grouping, bind_all
-from discrim.data.columns.hints import hint_of
-from discrim.data.columns.predictors import assign_roles, named_notation
+from discrim.data.columns.fields import Field, bind_all
+from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.sampling_fields import NO_VALUE, SamplingFields
 from discrim.data.columns.schema import Schema
 from discrim.data.columns.training import Labelled, Note
-from discrim.data.sources.table import DataTable, Request
+from discrim.data.sources.table import READING, DataTable, Request
 from discrim.data.values.cells import as_text
 from discrim.errors import DataError, OptionError
 from discrim.i18n import _
@@ -72,7 +73,7 @@ def _default_subject(table: DataTable, columns: Columns, taken: set[str]) -> dic
     if not (hinted := tuple(n for n in table.columns if n not in taken and hint_of(n))):
         return {}
     roles = assign_roles(table, replace(columns, variables=hinted, exclude=()))
-    profiles = take_inventory(table, roles.grouping, roles.candidates).profiles
+    profiles = profile_table(table, roles.grouping, roles.candidates).profiles
     sizes = {
         field.name: (profile.numbering.in_runs, profile.numbering.n_values)
         for field, profile in zip(roles.candidates, profiles, strict=True)

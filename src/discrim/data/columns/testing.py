@@ -9,17 +9,17 @@ from functools import partial, reduce
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING, CaseCounts, request_for
-from discrim.data.columns.design import count_missing, most_missing, undefined
+from discrim.data.columns.design_matrix import count_missing, most_missing, undefined
+from discrim.data.columns.detection.profile import Rows
+from discrim.data.columns.detection.roles import roles_of_groups
 from discrim.data.columns.encoding import Encoder, make_cases, with_unseen
-from discrim.data.columns.fields import Field, Grouping, bind_all, shorten
+from discrim.data.columns.fields import Field, bind_all, shorten
+from discrim.data.columns.membership import CaseCounts, Grouping, request_for
 from discrim.data.columns.missingness import costliest
-from discrim.data.columns.predictors import roles_of_groups
-from discrim.data.columns.profile import Rows
 from discrim.data.columns.ranges import MOSTLY_OUTSIDE, RangeCounts
 from discrim.data.columns.schema import Schema
 from discrim.data.columns.training import Labelled, Note
-from discrim.data.sources.table import DataTable, no_rows
+from discrim.data.sources.table import READING, DataTable, no_rows
 from discrim.data.values.cells import as_text
 from discrim.errors import DataError, some_of
 from discrim.i18n import _
@@ -115,7 +115,7 @@ def _examine(
         found = examples(fields[schema.position[name]], chunk, np.flatnonzero(rows & used))
         outside, used = merge_examples(outside, found), used & ~rows
     return _Findings(
-        CaseCounts.of(members, Rows.where(used)),
+        CaseCounts.of(members, used),
         gaps,
         levels,
         examples(grouping.group, chunk, grouping.group.read(chunk).unusable),

@@ -6,18 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from discrim.data import limits
-from discrim.data.columns.census import Census, Inventory, take_census
-from discrim.data.columns.derived import (
-    check_term_columns,
-    columns_of,
-    parse_terms,
-    reading_terms,
-    with_base_levels,
-)
+from discrim.data.columns.detection.kinds import mixed_column_note
+from discrim.data.columns.detection.missing_codes import detect_missing, notes_on_marks
+from discrim.data.columns.detection.predictors import Predictor, choose_predictors
+from discrim.data.columns.detection.roles import Roles, assign_roles, with_file_weights
+from discrim.data.columns.detection.table_profile import Census, TableProfile, take_census
 from discrim.data.columns.encoding import Encoder, make_cases
 from discrim.data.columns.fields import Field, bind_all
-from discrim.data.columns.file_weights import with_file_weights
-from discrim.data.columns.kinds import mixed_column_note
 from discrim.data.columns.learning import learn
 from discrim.data.columns.levels import (
     Level,
@@ -26,18 +21,18 @@ from discrim.data.columns.levels import (
     find_levels,
     spelling_notes,
 )
-from discrim.data.columns.marks import notes_on_marks, settle_marks
 from discrim.data.columns.missing_by_subject import tested_by_subject
 from discrim.data.columns.missingness import Missingness, count_missing_values
-from discrim.data.columns.predictors import (
-    Predictor,
-    Roles,
-    assign_roles,
-    choose_predictors,
-)
 from discrim.data.columns.ranges import rounded_outward
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.columns.schema import Column, Schema
+from discrim.data.columns.terms import (
+    check_term_columns,
+    columns_of,
+    parse_terms,
+    reading_terms,
+    with_base_levels,
+)
 from discrim.data.sources.table import DataTable, no_rows
 from discrim.data.values.names import as_number, is_total, value_key
 from discrim.errors import DataError, OptionError, some_of, suggestion
@@ -73,7 +68,7 @@ def _prepare(table: DataTable, columns: Columns) -> Labelled:
     terms = parse_terms(columns.terms, table.finder)
     check_term_columns(terms, set(table.columns) - {table.finder.find(columns.group)})
     roles = assign_roles(table, reading_terms(columns, terms, table.finder))
-    roles, inventory = settle_marks(table, roles)
+    roles, inventory = detect_missing(table, roles)
     if not sum(table.heights):
         raise no_rows(table.name)
     _check_group_values(roles, inventory, columns.groups)
@@ -133,7 +128,7 @@ def _missingness(
     table: DataTable,
     columns: Columns,
     roles: Roles,
-    inventory: Inventory,
+    inventory: TableProfile,
     predictors: Sequence[Predictor],
 ) -> Missingness:
     target = _group_column(roles, inventory.groups)
@@ -210,7 +205,7 @@ def _in_order(table: DataTable, dropped: Mapping[str, Message]) -> tuple[tuple[s
 def _count_used(
     table: DataTable,
     roles: Roles,
-    inventory: Inventory,
+    inventory: TableProfile,
     predictors: Sequence[Predictor],
     keeps: bool,
 ) -> Census:
@@ -259,7 +254,7 @@ def _group_column(roles: Roles, spellings: Counter[str]) -> Column:
 
 
 def _check_group_values(
-    roles: Roles, inventory: Inventory, groups: Mapping[str, Sequence[str]]
+    roles: Roles, inventory: TableProfile, groups: Mapping[str, Sequence[str]]
 ) -> None:
     field = roles.grouping.group
     levels = _levels_of(field, inventory.all_groups, roles)
@@ -355,7 +350,7 @@ def _lost_groups(labelled: Sequence[str], schema: Schema) -> Iterator[Note]:
         yield "group_lost", text
 
 
-def _mixed_notes(roles: Roles, inventory: Inventory) -> Iterator[Note]:
+def _mixed_notes(roles: Roles, inventory: TableProfile) -> Iterator[Note]:
     for field, profile in zip(roles.candidates, inventory.profiles, strict=True):
         guessed = profile.words and not (field.categorical or profile.declared)
         is_text = guessed and roles.kind_of(field, profile) == "categorical"

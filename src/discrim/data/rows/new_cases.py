@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from discrim.data.columns.encoding import with_unseen
-from discrim.data.columns.fields import Field, bind_all, read_weights
+from discrim.data.columns.fields import Field, bind_all
+from discrim.data.columns.membership import read_weights
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.columns.schema import Schema
 from discrim.data.rows.views import AlteredSource

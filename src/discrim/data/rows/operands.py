@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from discrim.data.columns.detection.kinds import Kind
+from discrim.data.columns.detection.missing_codes import detect_missing
+from discrim.data.columns.detection.profile import ColumnProfile
+from discrim.data.columns.detection.roles import roles_of_groups
 from discrim.data.columns.fields import TRUTH_NUMBERS, Field
-from discrim.data.columns.kinds import Kind
 from discrim.data.columns.levels import case_may_matter, find_levels
-from discrim.data.columns.marks import settle_marks
-from discrim.data.columns.predictors import roles_of_groups
-from discrim.data.columns.profile import ColumnProfile
 from discrim.data.sources.table import DataTable
 from discrim.data.values.cells import factorize, spelling
 from discrim.data.values.names import value_key
@@ -61,7 +61,7 @@ def find_operands(table: DataTable, columns: Columns, names: Sequence[str]) -> d
     roles = roles_of_groups(table, replace(columns, groups={}), weighted=False)
     fields = {field.name: field for field in (roles.grouping.group, *roles.candidates)}
     roles = replace(roles, candidates=[fields[name] for name in names])
-    roles, inventory = settle_marks(table, roles)
+    roles, inventory = detect_missing(table, roles)
     return {
         field.name: _operand(field, profile, roles.kind_of(field, profile), roles.declared)
         for field, profile in zip(roles.candidates, inventory.profiles, strict=True)

@@ -7,12 +7,12 @@ from functools import partial, reduce
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING, request_for
-from discrim.data.columns.fields import Field, Grouping, bind_all
-from discrim.data.columns.predictors import roles_of_groups
+from discrim.data.columns.detection.roles import roles_of_groups
+from discrim.data.columns.fields import Field, bind_all
+from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.schema import Column, Schema
 from discrim.data.columns.training import Note
-from discrim.data.sources.table import DataTable
+from discrim.data.sources.table import READING, DataTable
 from discrim.errors import DataError
 from discrim.i18n import _
 from discrim.options.table import Columns

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import request_for, take_inventory
-from discrim.data.columns.fields import Field, Grouping
-from discrim.data.columns.marks import settle_marks
-from discrim.data.columns.predictors import roles_of_groups
+from discrim.data.columns.detection.missing_codes import detect_missing
+from discrim.data.columns.detection.roles import roles_of_groups
+from discrim.data.columns.detection.table_profile import profile_table
+from discrim.data.columns.fields import Field
+from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.sampling import survey_weights_field
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.columns.training import Labelled, Note
@@ -174,14 +175,14 @@ class ChosenRows:
 
 def _grouping(table: DataTable, columns: Columns, *, settled: bool) -> Grouping:
     roles = replace(roles_of_groups(table, columns), candidates=[])
-    return (settle_marks(table, roles)[0] if settled else roles).grouping
+    return (detect_missing(table, roles)[0] if settled else roles).grouping
 
 
 def _check_groups_have_weight(whole: DataTable, weighted: DataTable, grouping: Grouping) -> None:
     group = grouping.group
 
     def groups_of(table: DataTable) -> dict[float | str, str]:
-        spellings = take_inventory(table, grouping, []).groups
+        spellings = profile_table(table, grouping, []).groups
         return {group.code(s) if group.lookup else value_key(s, group.cased): s for s in spellings}
 
     kept = groups_of(weighted)

@@ -8,10 +8,9 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING
-from discrim.data.columns.fields import Grouping
+from discrim.data.columns.membership import Grouping
 from discrim.data.rows.views import Choice
-from discrim.data.sources.table import DataTable, Request
+from discrim.data.sources.table import READING, DataTable, Request
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.sampling import uniform_hash
 

@@ -11,9 +11,8 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING
-from discrim.data.columns.fields import Grouping
-from discrim.data.sources.table import ChunkSource, DataTable, Request
+from discrim.data.columns.membership import Grouping
+from discrim.data.sources.table import READING, ChunkSource, DataTable, Request
 from discrim.numerics.arrays import Bools, Floats
 
 Result = TypeVar("Result")

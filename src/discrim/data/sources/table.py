@@ -19,6 +19,8 @@ from discrim.progress import advance
 
 Result = TypeVar("Result")
 
+READING = _("Reading the data")
+
 
 class RowInChunk(int):
     """The `place` of an error's message, which `DataTable.scan` turns into a row of the table."""

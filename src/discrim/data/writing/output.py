@@ -9,9 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from discrim.data.columns.census import READING
 from discrim.data.columns.schema import Schema
-from discrim.data.sources.table import DataTable, Request, no_rows
+from discrim.data.sources.table import READING, DataTable, Request, no_rows
 from discrim.data.values.cells import as_text, is_missing, plain_numbers
 from discrim.data.values.names import unique_names
 from discrim.data.values.notation import Notation

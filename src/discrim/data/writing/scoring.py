@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from discrim.data import limits
-from discrim.data.columns.design import (
+from discrim.data.columns.design_matrix import (
     AuxiliaryFields,
     DesignMatrix,
     count_missing,

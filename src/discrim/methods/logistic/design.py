@@ -7,7 +7,7 @@ the number of slopes in an equation.
 import numpy as np
 from scipy import special
 
-from discrim.data.columns.design import columns_among
+from discrim.data.columns.design_matrix import columns_among
 from discrim.fitting.method import Fit, Names
 from discrim.fitting.training import Training
 from discrim.i18n import _

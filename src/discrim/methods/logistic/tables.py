@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from discrim.data.columns.design import columns_among
+from discrim.data.columns.design_matrix import columns_among
 from discrim.errors import some_of
 from discrim.fitting.method import Names
 from discrim.fitting.training import Training

@@ -10,7 +10,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from discrim.data.columns.design import most_missing
+from discrim.data.columns.design_matrix import most_missing
 from discrim.data.columns.fields import bind
 from discrim.data.columns.ranges import FAR, NOTED, widths_beyond
 from discrim.data.columns.schema import Column, Schema

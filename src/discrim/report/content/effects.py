@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from discrim.data.columns.design import DesignMatrix
+from discrim.data.columns.design_matrix import DesignMatrix
 from discrim.data.columns.ranges import percentiles
 from discrim.data.columns.schema import Column, Schema
 from discrim.i18n import _

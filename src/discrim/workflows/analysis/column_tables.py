@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from discrim.data.columns.design import columns_among
+from discrim.data.columns.design_matrix import columns_among
 from discrim.i18n import _
 from discrim.numerics.arrays import Ints
 from discrim.numerics.column_tests import contributions, separate_tests

@@ -9,12 +9,11 @@ import numpy as np
 import polars as pl
 
 from discrim.data import DataTable
-from discrim.data.columns.census import READING
 from discrim.data.columns.fields import UNSEEN, needs_text
 from discrim.data.columns.schema import Column
 from discrim.data.columns.testing import examples, merge_examples
 from discrim.data.rows.new_cases import NewCaseFields, NewRows
-from discrim.data.sources.table import Request
+from discrim.data.sources.table import READING, Request
 from discrim.data.values.cells import Values
 from discrim.data.writing.scoring import SCORING, ChunkScorer, PreparedChunk
 from discrim.model import FittedModel

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from discrim.data import DataTable, connect, frames_like, open_table
-from discrim.data.columns.file_weights import with_file_survey_weights, with_file_weights
+from discrim.data.columns.detection.roles import with_file_survey_weights, with_file_weights
 from discrim.data.rows.new_cases import NewCaseFields
 from discrim.data.sources.table import no_rows
 from discrim.errors import OptionError, naming, some_of

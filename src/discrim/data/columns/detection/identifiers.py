@@ -2,8 +2,8 @@
 
 import math
 
-from discrim.data.columns.hints import Hint, hint_of
-from discrim.data.columns.numbering import Numbering
+from discrim.data.columns.detection.column_names import Hint, hint_of
+from discrim.data.columns.detection.numbering import Numbering
 from discrim.i18n import Message, _
 
 MANY_VALUES = 10

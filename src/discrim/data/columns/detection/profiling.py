@@ -6,10 +6,11 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.extent import Extent, written
-from discrim.data.columns.hints import hint_of
-from discrim.data.columns.numbering import Numbering
-from discrim.data.columns.profile import (
+from discrim.data.columns.detection.column_names import hint_of
+from discrim.data.columns.detection.distinct_count import Hashes, Sketch
+from discrim.data.columns.detection.extent import Extent, written
+from discrim.data.columns.detection.numbering import Numbering
+from discrim.data.columns.detection.profile import (
     EXAMPLES,
     GLANCE,
     MOST_SPELLINGS,
@@ -17,7 +18,6 @@ from discrim.data.columns.profile import (
     ColumnProfile,
     Rows,
 )
-from discrim.data.columns.sketch import Hashes, Sketch
 from discrim.data.values.cells import (
     as_text,
     is_flat,

@@ -6,18 +6,14 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.census import READING
-from discrim.data.columns.kinds import Kind, distinct_values, kind_of, reason_to_leave_out
+from discrim.data.columns.detection.distinct_count import Sketch
+from discrim.data.columns.detection.kinds import Kind, distinct_values, kind_of, reason_to_leave_out
+from discrim.data.columns.detection.missing_codes import detect_missing
+from discrim.data.columns.detection.profile import ColumnProfile, Rows
+from discrim.data.columns.detection.profiling import count_cells, count_spellings, profile_column
+from discrim.data.columns.detection.roles import assign_roles
 from discrim.data.columns.levels import find_levels
-from discrim.data.columns.marks import settle_marks
-from discrim.data.columns.predictors import assign_roles
-from discrim.data.columns.profile import (
-    ColumnProfile,
-    Rows,
-)
-from discrim.data.columns.profiling import count_cells, count_spellings, profile_column
-from discrim.data.columns.sketch import Sketch
-from discrim.data.sources.table import DataTable, Request
+from discrim.data.sources.table import READING, DataTable, Request
 from discrim.data.values.cells import as_text, read_numbers
 from discrim.data.values.names import value_key
 from discrim.data.values.notation import Notation
@@ -52,7 +48,7 @@ def describe(table: DataTable, columns: Columns | None = None) -> list[ColumnSum
                 notations[column] = notations[column].with_missing([code])
     elif columns is not None:
         everything = replace(columns, variables=(), exclude=(), groups={})
-        roles = settle_marks(table, assign_roles(table, everything))[0]
+        roles = detect_missing(table, assign_roles(table, everything))[0]
         for field in (roles.grouping.group, *roles.candidates):
             nominal = field.categorical and (field.notation.nominal or field.name in roles.declared)
             notations[field.name] = replace(field.notation, nominal=nominal)

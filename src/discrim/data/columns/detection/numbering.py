@@ -6,11 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from discrim.data.columns.sketch import SKETCH_SIZE, Hashes, Sketch
+from discrim.data.columns.detection.distinct_count import SKETCH_SIZE, Hashes, Sketch
+from discrim.data.columns.membership import GROUP_BITS
 from discrim.numerics.arrays import Floats, Ints
-
-# A pair is a value's hash with its group's hash in the lowest bits; 0 there is no group.
-GROUP_BITS = np.uint64(2**24 - 1)
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,17 @@
-"""Which columns are the group, the weights and the predictors."""
+"""The roles that the options and the file give to columns: group, weights, predictors."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from discrim.data import limits
-from discrim.data.columns.bookkeeping import lies_in_groups
-from discrim.data.columns.census import Inventory, complete_cases
-from discrim.data.columns.fields import Field, Grouping, bind
-from discrim.data.columns.file_weights import with_file_weights
-from discrim.data.columns.kinds import (
-    Kind,
-    check_not_measurements,
-    check_one_scale,
-    distinct_values,
-    kind_of,
-    reason_to_leave_out,
-)
+from discrim.data.columns.detection.kinds import Kind, kind_of
+from discrim.data.columns.detection.profile import ColumnProfile
+from discrim.data.columns.fields import Field, bind
 from discrim.data.columns.levels import merged_groups
-from discrim.data.columns.profile import ColumnProfile
+from discrim.data.columns.membership import Grouping
 from discrim.data.columns.schema import Column
 from discrim.data.sources.table import DataTable
 from discrim.data.values.notation import Notation
-from discrim.errors import LEAVE_OUT_OF_TABLE, DataError, OptionError
+from discrim.errors import OptionError
 from discrim.i18n import Message, _
 from discrim.options.table import Columns
 
@@ -59,19 +47,6 @@ class Roles:
 
 def _codes_for(column: str, codes: Codes) -> list[str]:
     return [code for name, code in codes if name in (None, column)]
-
-
-@dataclass(frozen=True)
-class Predictor:
-    field: Field
-    profile: ColumnProfile
-
-    @property
-    def needs_check(self) -> bool:
-        """Whether a row may lack a usable value."""
-        profile = self.profile
-        mistyped = not self.field.categorical and (profile.words or profile.dates or profile.faults)
-        return bool(profile.missing or mistyped or self.field.date or self.field.duration)
 
 
 def assign_roles(table: DataTable, columns: Columns) -> Roles:
@@ -174,92 +149,30 @@ def _check_one_role(
             raise OptionError(message, "exclude")
 
 
-def choose_predictors(
-    table: DataTable, roles: Roles, inventory: Inventory, incomplete: str, in_terms: Set[str]
-) -> tuple[list[Predictor], dict[str, Message]]:
-    """The predictors, and the reason for each column that is left out."""
-    predictors, dropped = [], {}
-    named = roles.declared | roles.numeric | in_terms
-    for field, profile in zip(roles.candidates, inventory.profiles, strict=True):
-        kind = roles.kind_of(field, profile)
-        if kind == "categorical" and not (field.categorical or profile.declared):
-            check_not_measurements(field.name, profile)
-        if not (roles.chosen or field.name in named):
-            if reason := reason_to_leave_out(field.name, kind, profile, field.notation):
-                dropped[field.name] = reason
-                continue
-        elif kind == "other":
-            message = _(
-                "Column '{column}' holds neither numbers nor text, so it cannot be a predictor.",
-                column=field.name,
-            )
-            raise DataError(message)
-        if kind != "numeric":
-            field = replace(
-                field,
-                categorical=kind == "categorical",
-                date=kind == "date",
-                duration=kind == "duration",
-            )
-        predictors.append(Predictor(field, profile))
-    if not roles.chosen:
-        dropped |= _mostly_missing(
-            table, roles.grouping, predictors, inventory.tally.used, incomplete, in_terms
-        )
-    predictors = [predictor for predictor in predictors if predictor.field.name not in dropped]
-    for predictor in predictors:
-        if not predictor.field.categorical:
-            check_one_scale(predictor.field.name, predictor.profile)
-        elif predictor.profile.spellings is None and (
-            distinct_values(predictor.profile) > 2 * limits.LEVELS
-        ):
-            raise limits.too_many_levels(predictor.field.name)
-        else:
-            _check_not_nested(predictor)
-    return predictors, dropped
+def _unclaimed_weights(table: DataTable, columns: Columns) -> str | None:
+    """The file's weight variable, unless the options give that column a role."""
+    named = (columns.group, columns.weights, *columns.variables, *columns.exclude)
+    claimed = {table.finder.get(other) for other in named if other}
+    return None if table.weights in claimed else table.weights
 
 
-def _check_not_nested(predictor: Predictor) -> None:
-    """Some methods would refuse such a column, and the others would validate at 100%."""
-    numbering = predictor.profile.numbering
-    if numbering and lies_in_groups(numbering):
-        message = _(
-            "'{column}' gives the answer away: each of its {count:,} values lies in one group. "
-            "{remedy}",
-            remedy=LEAVE_OUT_OF_TABLE,
-            column=predictor.field.name,
-            count=numbering.n_values,
-        )
-        raise DataError(message)
+def with_file_survey_weights(table: DataTable, columns: Columns) -> Columns:
+    """Fractions are no counts of cases, so they are survey weights."""
+    name = _unclaimed_weights(table, columns)
+    if name is None or columns.weights or columns.survey_weights:
+        return columns
+    whole = table.source.head(1)[name].dtype.is_integer()
+    return columns if whole and not columns.strata else replace(columns, survey_weights=name)
 
 
-def _mostly_missing(
-    table: DataTable,
-    grouping: Grouping,
-    predictors: Sequence[Predictor],
-    labelled: float,
-    incomplete: str,
-    in_terms: Set[str],
-) -> dict[str, Message]:
-    """The columns that most cases lack; under `drop`, further ones until half are complete."""
-    gappy = sorted(
-        (
-            predictor
-            for predictor in predictors
-            if predictor.profile.missing and predictor.field.name not in in_terms
-        ),
-        key=lambda predictor: -predictor.profile.missing,
+def with_file_weights(table: DataTable, columns: Columns) -> tuple[Columns, Message | None]:
+    if (name := _unclaimed_weights(table, columns)) is None:
+        return columns, None
+    if columns.weights or columns.survey_weights:
+        return replace(columns, exclude=(*columns.exclude, name)), None
+    note = _(
+        "The file is weighted by '{column}', so a row counts as that many cases. "
+        "To count each row once, name that column with {--exclude}.",
+        column=name,
     )
-    if sum(predictor.profile.missing for predictor in gappy) <= labelled / 2:
-        return {}
-    if incomplete == "drop":
-        complete = complete_cases(table, grouping, [predictor.field for predictor in gappy])
-        count = int(np.argmax(complete >= labelled / 2))
-    else:
-        count = sum(predictor.profile.missing > labelled / 2 for predictor in gappy)
-    return {
-        predictor.field.name: _(
-            "missing in {share:.0%} of the cases", share=predictor.profile.missing / labelled
-        )
-        for predictor in gappy[: min(count, len(predictors) - 1)]
-    }
+    return replace(columns, weights=name), note

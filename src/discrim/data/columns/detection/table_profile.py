@@ -9,63 +9,22 @@ import numpy as np
 import polars as pl
 
 from discrim.data import limits
-from discrim.data.columns.fields import Field, Grouping, Membership, needs_text
-from discrim.data.columns.profile import (
-    MOST_SPELLINGS,
-    ColumnProfile,
-    Rows,
-)
-from discrim.data.columns.profiling import (
+from discrim.data.columns.detection.profile import MOST_SPELLINGS, ColumnProfile, Rows
+from discrim.data.columns.detection.profiling import (
     count_cells,
     count_spellings,
     profile_column,
     profile_text,
 )
-from discrim.data.sources.table import DataTable, Request
+from discrim.data.columns.fields import Field
+from discrim.data.columns.membership import CaseCounts, Grouping, Membership, request_for
+from discrim.data.sources.table import READING, DataTable
 from discrim.errors import DataError
-from discrim.i18n import _
 from discrim.numerics.arrays import Floats
 
-READING = _("Reading the data")
-
 
 @dataclass(frozen=True)
-class CaseCounts:
-    """Cases by what became of them, and the rows that are used."""
-
-    used: float
-    no_group: float
-    other_group: float
-    missing: float
-    used_rows: int
-
-    @classmethod
-    def of(cls, members: Membership, used: Rows) -> "CaseCounts":
-        cases = members.total(used.chosen)
-        missing = members.total(members.labelled) - cases
-        return cls(cases, members.no_group, members.other_group, missing, used.count)
-
-    def __add__(self, other: "CaseCounts") -> "CaseCounts":
-        return CaseCounts(
-            self.used + other.used,
-            self.no_group + other.no_group,
-            self.other_group + other.other_group,
-            self.missing + other.missing,
-            self.used_rows + other.used_rows,
-        )
-
-    def counts(self) -> dict[str, int]:
-        parts = {
-            "used": round(self.used),
-            "no_group": round(self.no_group),
-            "other_group": round(self.other_group),
-            "missing": round(self.missing),
-        }
-        return {"read": sum(parts.values()), **parts}
-
-
-@dataclass(frozen=True)
-class Inventory:
+class TableProfile:
     """The labelled rows, before any is left out for a missing value."""
 
     tally: CaseCounts
@@ -74,12 +33,12 @@ class Inventory:
     group_marks: Counter[str]  # the text of the cells that name no group
     profiles: list[ColumnProfile]
 
-    def merge(self, later: "Inventory") -> "Inventory":
+    def merge(self, later: "TableProfile") -> "TableProfile":
         for profile, other in zip(self.profiles, later.profiles, strict=True):
             profile.add(other)
         groups, all_groups = self.groups + later.groups, self.all_groups + later.all_groups
         marks = self.group_marks + later.group_marks
-        return Inventory(self.tally + later.tally, groups, all_groups, marks, self.profiles)
+        return TableProfile(self.tally + later.tally, groups, all_groups, marks, self.profiles)
 
 
 @dataclass(frozen=True)
@@ -98,11 +57,6 @@ class Census:
         return Census(self.tally + later.tally, self.groups + later.groups, levels)
 
 
-def request_for(grouping: Grouping, fields: Sequence[Field]) -> Request:
-    names = [*grouping.columns, *(field.name for field in fields)]
-    return Request(names, verbatim=needs_text([grouping.group, *fields]))
-
-
 def spellings_of(field: Field, chunk: pl.DataFrame, rows: Rows, refusal: DataError) -> Counter[str]:
     texts, _rows, cases = count_cells(chunk.get_column(field.name), rows)
     spellings = count_spellings(texts, cases, field.notation)
@@ -111,7 +65,7 @@ def spellings_of(field: Field, chunk: pl.DataFrame, rows: Rows, refusal: DataErr
     return spellings
 
 
-def take_inventory(table: DataTable, grouping: Grouping, fields: Sequence[Field]) -> Inventory:
+def profile_table(table: DataTable, grouping: Grouping, fields: Sequence[Field]) -> TableProfile:
     visit = partial(_inventory_chunk, grouping, fields, table.source.n_chunks == 1)
     chunks = table.scan(READING, visit, request_for(grouping, fields))
     inventory = next(chunks)
@@ -124,7 +78,7 @@ def take_inventory(table: DataTable, grouping: Grouping, fields: Sequence[Field]
 
 def _inventory_chunk(
     grouping: Grouping, fields: Sequence[Field], whole: bool, number: int, chunk: pl.DataFrame
-) -> Inventory:
+) -> TableProfile:
     group, refusal = grouping.group, limits.too_many_groups(grouping.group.name)
     all_rows = Rows.where(np.ones(chunk.height, dtype=bool))
     all_groups = spellings_of(group, chunk, all_rows, refusal)
@@ -143,7 +97,7 @@ def _inventory_chunk(
     marks: Counter[str] = Counter()
     if all_groups.total() < chunk.height:
         marks.update(profile_text(chunk.get_column(group.name), group.notation, all_rows).marks)
-    return Inventory(CaseCounts.of(members, rows), groups, all_groups, marks, profiles)
+    return TableProfile(CaseCounts.of(members, rows.chosen), groups, all_groups, marks, profiles)
 
 
 def complete_cases(table: DataTable, grouping: Grouping, fields: Sequence[Field]) -> Floats:
@@ -191,7 +145,7 @@ def _census_chunk(
     rows = Rows.where(complete, members.weights)
     group = grouping.group
     return Census(
-        CaseCounts.of(members, rows),
+        CaseCounts.of(members, rows.chosen),
         spellings_of(group, chunk, rows, limits.too_many_groups(group.name)),
         {
             field.name: spellings_of(field, chunk, rows, limits.too_many_levels(field.name))

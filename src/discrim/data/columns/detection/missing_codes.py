@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from discrim.data.columns.census import Inventory, take_inventory
-from discrim.data.columns.extent import Extent, written
+from discrim.data.columns.detection.extent import Extent, written
+from discrim.data.columns.detection.kinds import distinct_values
+from discrim.data.columns.detection.predictors import Predictor
+from discrim.data.columns.detection.profile import EXAMPLES, ColumnProfile
+from discrim.data.columns.detection.roles import Roles
+from discrim.data.columns.detection.table_profile import TableProfile, profile_table
 from discrim.data.columns.fields import Field
-from discrim.data.columns.kinds import distinct_values
-from discrim.data.columns.predictors import Predictor, Roles
-from discrim.data.columns.profile import EXAMPLES, ColumnProfile
 from discrim.data.sources.table import DataTable
 from discrim.data.values.names import as_number, value_key
 from discrim.data.values.notation import MISSING_MARKS, UNKNOWN_WORDS, Notation
@@ -23,9 +24,9 @@ _AMBIGUOUS_MARK = "NA"
 _NULL = "null"
 
 
-def settle_marks(table: DataTable, roles: Roles) -> tuple[Roles, Inventory]:
+def detect_missing(table: DataTable, roles: Roles) -> tuple[Roles, TableProfile]:
     """Take the inventory, and again if it shows that a column's missing values were misjudged."""
-    inventory = take_inventory(table, roles.grouping, roles.candidates)
+    inventory = profile_table(table, roles.grouping, roles.candidates)
     group = roles.grouping.group
     group = replace(group, notation=_group_notation(table, roles, inventory))
     candidates = [
@@ -39,10 +40,10 @@ def settle_marks(table: DataTable, roles: Roles) -> tuple[Roles, Inventory]:
     guessed = {old.name: new.notation.missing - old.notation.missing for old, new in pairs}
     grouping = replace(roles.grouping, group=group)
     roles = replace(roles, grouping=grouping, candidates=candidates, guessed=guessed)
-    return roles, take_inventory(table, grouping, candidates)
+    return roles, profile_table(table, grouping, candidates)
 
 
-def _group_notation(table: DataTable, roles: Roles, inventory: Inventory) -> Notation:
+def _group_notation(table: DataTable, roles: Roles, inventory: TableProfile) -> Notation:
     group = roles.grouping.group
     if roles.merged is not None:
         return group.notation
@@ -98,7 +99,7 @@ def _beside_one_value(notation: Notation, marks: Iterable[str], n_values: int) -
 
 
 def notes_on_marks(
-    roles: Roles, inventory: Inventory, predictors: Sequence[Predictor]
+    roles: Roles, inventory: TableProfile, predictors: Sequence[Predictor]
 ) -> Iterator[tuple[str, Message]]:
     group = Predictor(roles.grouping.group, ColumnProfile(marks=inventory.group_marks))
     # A guess that empties most of a column may be why it is left out.
@@ -138,7 +139,7 @@ def notes_on_marks(
     yield from _outliers(roles, numeric)
 
 
-def _unmatched_codes(roles: Roles, inventory: Inventory) -> Iterator[tuple[str, Message]]:
+def _unmatched_codes(roles: Roles, inventory: TableProfile) -> Iterator[tuple[str, Message]]:
     fields = [roles.grouping.group, *roles.candidates]
     marks = [inventory.group_marks, *(profile.marks for profile in inventory.profiles)]
     unmatched = []

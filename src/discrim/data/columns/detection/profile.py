@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from discrim.data import limits
-from discrim.data.columns.extent import NO_EXTENT, Extent
-from discrim.data.columns.numbering import Numbering
-from discrim.data.columns.sketch import EMPTY_SKETCH, Hashes, Sketch
+from discrim.data.columns.detection.distinct_count import EMPTY_SKETCH, Hashes, Sketch
+from discrim.data.columns.detection.extent import NO_EXTENT, Extent
+from discrim.data.columns.detection.numbering import Numbering
 from discrim.numerics.arrays import Bools, Floats
 
 # Several spellings may be one level.

@@ -3,14 +3,14 @@
 import re
 from typing import Literal
 
-from discrim.data.columns.bookkeeping import bookkeeping_reason
-from discrim.data.columns.fields import shorten
-from discrim.data.columns.hints import (
+from discrim.data.columns.detection.column_names import (
     counts_from_an_origin,
     named_like_duration,
     named_like_survey_weight,
 )
-from discrim.data.columns.profile import EXAMPLES, ColumnProfile
+from discrim.data.columns.detection.identifiers import bookkeeping_reason
+from discrim.data.columns.detection.profile import EXAMPLES, ColumnProfile
+from discrim.data.columns.fields import shorten
 from discrim.data.values.names import value_key
 from discrim.data.values.notation import Notation, is_number
 from discrim.errors import DataError

@@ -1,0 +1,139 @@
+"""Which group each row of a chunk is in, and how many cases it stands for."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from discrim.data.columns.fields import Field, needs_text
+from discrim.data.sources.table import Request, RowInChunk
+from discrim.data.values.cells import factorize, spelling
+from discrim.data.values.names import value_key
+from discrim.errors import DataError
+from discrim.i18n import _
+from discrim.numerics.arrays import Bools, Floats, Ints
+
+# A group's hash has only these bits, and is never 0.
+GROUP_BITS = np.uint64(2**24 - 1)
+_MOST_WEIGHT = 1e12
+
+
+@dataclass(frozen=True)
+class Membership:
+    """Which rows of a chunk belong to a group, and how many cases each stands for."""
+
+    codes: Floats
+    weights: Floats | None
+    labelled: Bools
+    no_group: float
+    other_group: float
+
+    def total(self, rows: Bools) -> float:
+        return float(np.count_nonzero(rows) if self.weights is None else self.weights[rows].sum())
+
+
+@dataclass(frozen=True)
+class Grouping:
+    group: Field
+    weights: Field | None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.group.name, *([self.weights.name] if self.weights else [])]
+
+    def hash_groups(self, chunk: pl.DataFrame) -> Ints:
+        """For each row, a number that is the same for its group in every chunk, and never 0."""
+        group = self.group
+        positions, texts = factorize(chunk.get_column(group.name))
+        keys = [value_key(spelling(text, group.notation) or "", group.cased) for text in texts]
+        names = [str((group.lookup or {}).get(key, key)).encode() for key in keys]
+        hashes = np.array([zlib.crc32(name) for name in names], dtype=np.uint64)
+        return (hashes % GROUP_BITS + np.uint64(1))[positions]
+
+    def read(self, chunk: pl.DataFrame) -> Membership:
+        group = self.group.read(chunk)
+        labelled = ~np.isnan(group.array)
+        if self.weights is None:
+            other = len(group.unusable)
+            none = chunk.height - np.count_nonzero(labelled) - other
+            return Membership(group.array, None, labelled, float(none), other)
+        weights = read_weights(self.weights, chunk, labelled)
+        other = weights[group.unusable].sum()
+        none = weights[~labelled].sum() - other
+        return Membership(group.array, weights, labelled & (weights > 0), none, other)
+
+
+def read_weights(field: Field, chunk: pl.DataFrame, labelled: Bools) -> Floats:
+    values = field.read(chunk)
+    weights = values.array.astype(np.float64)
+    valid = (weights >= 0) & (weights <= _MOST_WEIGHT) & (weights == np.floor(weights))
+    if (wrong := labelled & ~valid).any():
+        row = int(wrong.argmax())
+        cell = field.cell(chunk, row)
+        if field.in_doubt(cell) and row in values.unusable:
+            raise DataError(field.not_a_number(cell, row))
+        if 0 < weights[row] < _MOST_WEIGHT:
+            message = _(
+                "{place}: the weight {cell} in column '{column}' is a fraction. Weights must be "
+                "whole counts of cases. If these are sampling weights, name them with "
+                "{--survey-weights}."
+            )
+        elif np.isnan(weights[row]) and row not in values.unusable:
+            message = _(
+                "{place}: the weight in column '{column}' is missing. "
+                "Give the number of cases, or 0 to leave the row out."
+            )
+        else:
+            message = _(
+                "{place}: '{cell}' in column '{column}' cannot be a weight. "
+                "Weights are whole counts of cases, neither negative nor infinite."
+            )
+        place = RowInChunk(row)
+        raise DataError(
+            replace(message, values={"place": place, "cell": cell, "column": field.name})
+        )
+    return np.where(valid, weights, 1.0)
+
+
+def request_for(grouping: Grouping, fields: Sequence[Field]) -> Request:
+    names = [*grouping.columns, *(field.name for field in fields)]
+    return Request(names, verbatim=needs_text([grouping.group, *fields]))
+
+
+@dataclass(frozen=True)
+class CaseCounts:
+    """Cases by what became of them, and the rows that are used."""
+
+    used: float
+    no_group: float
+    other_group: float
+    missing: float
+    used_rows: int
+
+    @classmethod
+    def of(cls, members: Membership, used: Bools) -> "CaseCounts":
+        cases = members.total(used)
+        missing = members.total(members.labelled) - cases
+        return cls(
+            cases, members.no_group, members.other_group, missing, int(np.count_nonzero(used))
+        )
+
+    def __add__(self, other: "CaseCounts") -> "CaseCounts":
+        return CaseCounts(
+            self.used + other.used,
+            self.no_group + other.no_group,
+            self.other_group + other.other_group,
+            self.missing + other.missing,
+            self.used_rows + other.used_rows,
+        )
+
+    def counts(self) -> dict[str, int]:
+        parts = {
+            "used": round(self.used),
+            "no_group": round(self.no_group),
+            "other_group": round(self.other_group),
+            "missing": round(self.missing),
+        }
+        return {"read": sum(parts.values()), **parts}
