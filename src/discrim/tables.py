@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from discrim.i18n import Message
 
 Column = NDArray[Any]
+_NUMBERS = (int, float, np.number)
 
 
 def as_column(values: Any) -> Column:
@@ -18,11 +19,9 @@ def as_column(values: Any) -> Column:
     if isinstance(values, np.ndarray) and values.dtype.kind in "fiuO":
         return values
     cells = list(values)
-    if cells and all(isinstance(cell, int | float | np.number) for cell in cells):
+    if cells and all(issubclass(kind, _NUMBERS) for kind in set(map(type, cells))):
         return np.array(cells)
-    column = np.empty(len(cells), dtype=object)
-    column[:] = cells
-    return column
+    return np.fromiter(cells, object, len(cells))
 
 
 def as_counts(values: NDArray[np.float64]) -> Column:
@@ -40,11 +39,12 @@ class Table:
     def of(cls, **columns: Any) -> "Table":
         """Broadcast the columns against each other and unroll them, last axis fastest."""
         arrays = [
-            as_column(values if isinstance(values, list | tuple | np.ndarray) else [values])
+            as_column(values if isinstance(values, (list, tuple, np.ndarray)) else [values])
             for values in columns.values()
         ]
-        flat = (array.ravel() for array in np.broadcast_arrays(*arrays))
-        return cls(dict(zip(columns, flat, strict=True)))
+        shape = np.broadcast(*arrays).shape
+        whole = (a if a.shape == shape else np.full(shape, a, a.dtype) for a in arrays)
+        return cls(dict(zip(columns, map(np.ravel, whole), strict=True)))
 
     @classmethod
     def from_rows(cls, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
@@ -125,7 +125,10 @@ Output = Iterator[Result]
 
 
 def collect(output: Iterable[Result]) -> dict[str, Table]:
-    """The tables by id, with the notes as one more, after those that account for the input."""
+    """The tables by id, with the notes as one more, after those that account for the input.
+
+    A later table takes the place of an earlier one with its id.
+    """
     items = list(output)
     notes = [(item.table, item.code, item.text) for item in items if isinstance(item, Note)]
     tables = dict(item for item in items if not isinstance(item, Note))

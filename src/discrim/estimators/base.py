@@ -53,7 +53,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _learn(self, cases: ArrayCases, procedure: Procedure) -> None:
         cases = at_least_one_each(cases)
-        form = procedure.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+        form = procedure.scatter_form(cases)
         self._adopt(cases, self._gather(cases, form), procedure)
 
     def _gather(self, cases: ArrayCases, form: Form) -> Moments:

@@ -38,7 +38,7 @@ class _Incremental(Classifier):
 
     def _absorb(self, cases: ArrayCases, procedure: Procedure) -> Moments:
         """Add the cases, and return the moments to fit."""
-        form = procedure.scatter_form(self._rows + cases.n_rows, cases.n_variables, cases.n_groups)
+        form = procedure.scatter_form(cases, self._rows + cases.n_rows)
         earlier = self._moments
         if earlier is not None and earlier.form != form:
             if form == "separate":

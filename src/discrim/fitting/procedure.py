@@ -11,6 +11,7 @@ from discrim.fitting.samples import Batch, Samples
 from discrim.fitting.training import Training, scatter_form
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools
+from discrim.numerics.cases import Cases
 from discrim.numerics.moments import Form
 from discrim.numerics.screening import screen
 from discrim.numerics.selection import Selection, select
@@ -46,10 +47,11 @@ class Procedure:
                 raise OptionError(message, "keep")
         return cls(method, stepwise, tuple(dict.fromkeys(terms[name] for name in stepwise.keep)))
 
-    def scatter_form(self, n_rows: int, n_variables: int, n_groups: int) -> Form:
+    def scatter_form(self, cases: Cases, n_rows: int | None = None) -> Form:
+        """`n_rows` is for samples that repeat the cases' rows."""
+        shape = n_rows or cases.n_rows, cases.n_variables, cases.n_groups
         separate = self.method.covariance in ("separate", "average")
-        selecting = self.stepwise is not None
-        return scatter_form(n_rows, n_variables, n_groups, separate=separate, selecting=selecting)
+        return scatter_form(*shape, separate=separate, selecting=self.stepwise is not None)
 
     def select(self, training: Training) -> Selection | None:
         if self.stepwise is None:

@@ -70,8 +70,7 @@ def fit_candidate(method: Method, training: Training) -> Fit | Message:
 
 
 def _form(method: Method, training: Training) -> Form:
-    cases = training.cases
-    needed = Procedure(method).scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+    needed = Procedure(method).scatter_form(training.cases)
     return "separate" if "separate" in (needed, training.moments.form) else training.moments.form
 
 
@@ -176,8 +175,7 @@ def compare_candidates(alternatives: Sequence[Sequence[Method]], training: Train
 
     inner, folds = inner_folds(sample)
     decision = mixing_decision(sample)
-    held_out = inner.cases.map_merge(lambda block: [folds.split(block)], operator.add)
-    parts = [join_blocks(blocks) for blocks in zip(*held_out, strict=True)]
+    parts = folds.parts(inner.cases)
 
     @cache
     def trainings(form: Form) -> list[Training]:

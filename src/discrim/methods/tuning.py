@@ -1,6 +1,5 @@
 """What the methods with an `auto` amount share."""
 
-import operator
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -10,7 +9,7 @@ from discrim.errors import FitError
 from discrim.fitting.training import Training
 from discrim.i18n import _
 from discrim.numerics.arrays import Ints
-from discrim.numerics.cases import Block, join_blocks
+from discrim.numerics.cases import Block
 from discrim.numerics.decision import Decision
 from discrim.numerics.rules import Rule
 from discrim.numerics.tuning import Tuning, brier_scores
@@ -52,10 +51,8 @@ def validate_pooling(training: Training, fit: Callable[[Training, float], Rule])
         inner, folds = inner_folds(training)
     except FitError:  # One subject: nothing shows that the covariances differ.
         return Tuning(np.array([1.0]), np.array([np.nan]), 0)
-    blocks = inner.cases.map_merge(lambda block: [folds.split(block)], operator.add)
-    held_out = map(join_blocks, zip(*blocks, strict=True))
     counts, sums = training.moments.counts, np.zeros(len(_POOLINGS))
-    parts = zip(fold_trainings(inner, folds, "separate"), held_out, strict=True)
+    parts = zip(fold_trainings(inner, folds, "separate"), folds.parts(inner.cases), strict=True)
     for fold, (part, held) in enumerate(parts):
         advance(_("Choosing the pooling"), fold, folds.count)
         for index, pooling in enumerate(_POOLINGS):

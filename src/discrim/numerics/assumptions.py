@@ -90,6 +90,6 @@ def summed_cubes(z: Floats) -> float:
         return float(total)
     for start in range(0, m, _GRAM_ROWS):
         products = z[start:] @ z[start : start + _GRAM_ROWS].T
-        cubes = np.einsum("ij,ij,ij->i", products, products, products)
+        cubes = np.vecdot(np.square(products), products)
         total += 2 * cubes.sum() - cubes[:_GRAM_ROWS].sum()
     return float(total)

@@ -127,6 +127,8 @@ class Cases(Protocol):
 
 def counted_rows(cases: Cases) -> Block:
     """Those of positive weight, in memory."""
+    if isinstance(cases, ArrayCases):
+        return cases.block(slice(None)).counted()
     return join_blocks(cases.map_merge(lambda block: [block.counted()], operator.add))
 
 

@@ -13,6 +13,8 @@ from discrim.numerics.arrays import Floats, Ints, is_row_major, product, take_ro
 from discrim.numerics.cases import Block, Cases
 
 Form = Literal["separate", "pooled", "factored"]
+# Rounded group means, what the true means exceed them by, and the scatter about those.
+_Scatter = tuple[Floats, Floats, Floats]
 
 # A spread of a few units in the last place, as between 0.1 + 0.2 and 0.3, is no variation.
 _ROUNDING = 8 * np.finfo(np.float64).eps
@@ -177,21 +179,18 @@ def not_finite(variable: int) -> DataError:
 @np.errstate(invalid="ignore", over="ignore")
 def block_moments(block: Block, n_groups: int, form: Form) -> Moments:
     counts = np.bincount(block.y, block.weights, n_groups).astype(np.float64)
-    about = _separate_scatter if form == "separate" else _pooled_scatter
-    centres, remainders, scatter = about(block, counts, form)
+    centres, remainders, scatter = _SCATTERS[form](block, counts)
     origin = centres[counts.argmax()]
     means = (centres - origin + remainders) * (counts > 0)[:, None]
     return Moments(counts, origin, means, scatter, form)
 
 
-def _pooled_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, Floats, Floats]:
-    """Rounded group means, what the true means exceed them by, and the scatter about those."""
-    # With more variables than cases, it is the rows that are long.
-    x, y = np.ascontiguousarray(block.x) if form == "factored" else block.x, block.y
+def _pooled_scatter(block: Block, counts: Floats) -> _Scatter:
+    x, y = block.x, block.y
     group_sums = _group_summer(block, len(counts))
     divisor = np.where(counts > 0, counts, 1.0)[:, None]
     centres = group_sums(x) / divisor
-    if form == "pooled" and _may_skip_centring(block):
+    if _may_skip_centring(block):
         probe = x[:_PROBED_ROWS] - centres[y[:_PROBED_ROWS]]
         if _is_harmless(centres, np.einsum("mp,mp->p", probe, probe) / _PROBED_ROWS):
             return centres, np.zeros_like(centres), product(x.T, x) - (centres.T * counts) @ centres
@@ -199,16 +198,28 @@ def _pooled_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, F
     z = centres.take(y, axis=0) if is_row_major(x) else centres.T.take(y, axis=1).T
     np.subtract(x, z, out=z)
     remainders = group_sums(z) / divisor
-    if form == "factored":
-        z -= remainders[y]
     if block.weights is not None:
         z *= np.sqrt(block.weights)[:, None]
-    if form == "factored":
-        return centres, remainders, z if block.weights is None else z[block.weights > 0]
     return centres, remainders, product(z.T, z) - (remainders.T * counts) @ remainders
 
 
-def _separate_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats, Floats, Floats]:
+def _factored_scatter(block: Block, counts: Floats) -> _Scatter:
+    weights = block.weight_array()
+    order = np.flatnonzero(weights)
+    order = order[block.y[order].argsort(kind="stable")]
+    z, y, weights = take_rows(block.x, order), block.y[order], weights[order]
+    centres, remainders = np.zeros((2, len(counts), z.shape[1]))
+    for k in np.flatnonzero(counts).tolist():
+        rows = slice(*y.searchsorted([k, k + 1]))
+        for means in (centres, remainders):
+            means[k] = weights[rows] / counts[k] @ z[rows]
+            z[rows] -= means[k]
+    if (weights != 1).any():
+        z *= np.sqrt(weights)[:, None]
+    return centres, remainders, z
+
+
+def _separate_scatter(block: Block, counts: Floats) -> _Scatter:
     x, n_groups = block.x, len(counts)
     # Stable sorting of small integers is a radix sort.
     order = block.y.astype(np.min_scalar_type(n_groups)).argsort(kind="stable")
@@ -229,7 +240,7 @@ def _separate_scatter(block: Block, counts: Floats, form: Form) -> tuple[Floats,
 
 def _scatter_of_each(
     groups: list[Floats], weights: list[Floats] | None, counts: Floats, centre: bool
-) -> tuple[Floats, Floats, Floats]:
+) -> _Scatter:
     """With `centre`, it overwrites the groups' rows."""
     p = groups[0].shape[1]
     centres, remainders = np.zeros((2, len(groups), p))
@@ -246,6 +257,13 @@ def _scatter_of_each(
         scatter[k] = product(z.T, z)
     scatter -= (counts[:, None] * remainders)[:, :, None] * remainders[:, None, :]
     return centres, remainders, scatter
+
+
+_SCATTERS = {
+    "separate": _separate_scatter,
+    "pooled": _pooled_scatter,
+    "factored": _factored_scatter,
+}
 
 
 def group_squares(block: Block, origin: Floats, means: Floats) -> Floats:

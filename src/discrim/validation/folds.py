@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from discrim.numerics.arrays import Floats, Ints
-from discrim.numerics.cases import Block, Cases
+from discrim.numerics.cases import Block, Cases, join_blocks
 from discrim.numerics.sampling import uniform_hash
 
 _MOST_BLOCKS_KNOWN = 1000
@@ -33,6 +33,11 @@ class Folds:
             replace(block, weights=held).take(np.flatnonzero(held))
             for held in self.held_out(block, np.arange(self.count))
         ]
+
+    def parts(self, cases: Cases) -> list[Block]:
+        """Each fold's cases, in memory."""
+        by_block = cases.map_merge(lambda block: [self.split(block)], operator.add)
+        return list(map(join_blocks, zip(*by_block, strict=True)))
 
     def training_weights(self, block: Block, folds: Ints | int) -> Floats:
         """(len(folds), m), or (m,) for one fold."""

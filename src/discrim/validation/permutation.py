@@ -1,6 +1,7 @@
 """Permutation tests: the whole procedure again, on shuffled groups (Ojala and Garriga 2010)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,10 @@ from discrim.numerics.moments import gather_moments
 from discrim.numerics.permutation import Shuffler, wilks_lambda
 from discrim.numerics.threads import single_threaded_blas
 from discrim.progress import advance, listening
-from discrim.validation.schemes import ClosedFormLeaveOneOut, CrossValidation, Scheme, tally_of
+from discrim.validation.schemes import (
+    internal_scheme,
+    tally_of,
+)
 from discrim.validation.splits import make_folds
 
 _MOST_VALUES = 20_000_000
@@ -45,7 +49,7 @@ def shuffled_statistics(
     """
     training = replace(fitted.training, candidates=None)
     rows, g = _each_case(training.rows()), len(training.moments.counts)
-    refit = _Refit(procedure, training, rows, n_folds)
+    refit = partial(_refit, procedure, training, rows, n_folds)
     closed_form = None if n_folds else fitted.fit.under_shuffles(rows.x)
     shuffler, rng = Shuffler.of(rows.y, rows.subjects), np.random.default_rng(training.seed)
     found, step = np.empty((1 + count, 2)), max(_EVIDENCE_AT_ONCE // (g * len(rows.y)), 1)
@@ -73,33 +77,23 @@ def _each_case(rows: Block) -> Block:
     return replace(repeated, weights=None)
 
 
-@dataclass(frozen=True)
-class _Refit:
-    procedure: Procedure
-    training: Training
-    rows: Block
-    n_folds: int | None
-
-    def __call__(self, y: Ints) -> tuple[float, float]:
-        before = self.training.moments
-        cases = ArrayCases.of(replace(self.rows, y=y), len(before.counts))
-        form = self.procedure.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
-        moments = gather_moments(cases, form)
-        decision = _follow_shares(self.training.decision, before.counts, moments.counts)
-        training = replace(self.training, source=cases, moments=moments, decision=decision)
-        with listening(lambda *_step: None):  # The shuffles are the progress, not their folds.
-            try:
-                fit = self.procedure.fit(training).fit
-            except FitError:
-                return np.nan, np.nan
-            scheme: Scheme
-            if self.n_folds is None and (without_case := fit.leave_one_out(training)):
-                scheme = ClosedFormLeaveOneOut(training, self.procedure, without_case)
-            else:
-                folds = make_folds(training, self.n_folds)
-                scheme = CrossValidation.fit(self.procedure, training, folds, fit)
-            confusion = tally_of(scheme, SharedPass(cases), losses=False)().confusion
-        return wilks_lambda(moments, fit.kept), confusion.trace() / confusion.sum()
+def _refit(
+    procedure: Procedure, unshuffled: Training, rows: Block, n_folds: int | None, y: Ints
+) -> tuple[float, float]:
+    before = unshuffled.moments.counts
+    cases = ArrayCases.of(replace(rows, y=y), len(before))
+    moments = gather_moments(cases, procedure.scatter_form(cases))
+    decision = _follow_shares(unshuffled.decision, before, moments.counts)
+    training = replace(unshuffled, source=cases, moments=moments, decision=decision)
+    with listening(lambda *_step: None):  # The shuffles are the progress, not their folds.
+        try:
+            fit = procedure.fit(training).fit
+        except FitError:
+            return np.nan, np.nan
+        folds = make_folds(training, n_folds) if n_folds else None
+        scheme = internal_scheme(procedure, training, fit, folds)
+        confusion = tally_of(scheme, SharedPass(cases), losses=False)().confusion
+    return wilks_lambda(moments, fit.kept), confusion.trace() / confusion.sum()
 
 
 def _follow_shares(decision: Decision, before: Floats, counts: Floats) -> Decision:

@@ -1,6 +1,5 @@
 """The cases that a study draws from, in memory."""
 
-import operator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from discrim.errors import DataError
 from discrim.i18n import _
 from discrim.numerics.arrays import Floats, Ints
-from discrim.numerics.cases import ArrayCases, Block, Cases, join_blocks
+from discrim.numerics.cases import Block, Cases, counted_rows
 
 _MOST_CASES = 20_000_000
 _MOST_VALUES = 400_000_000
@@ -28,13 +27,8 @@ class Population:
     @classmethod
     def collect(cls, cases: Cases, survey_weights: bool = False) -> "Population":
         _check_size(cases.n_rows, cases.n_variables)
-        blocks: list[Block]
-        if isinstance(cases, ArrayCases):
-            blocks = [cases.block(slice(None))]
-        else:
-            blocks = cases.map_merge(lambda block: [block], operator.add)
-        table = join_blocks(blocks)
-        frequencies = np.sign(table.weight_array()) if survey_weights else table.weight_array()
+        table = counted_rows(cases)
+        frequencies = np.ones(len(table.y)) if survey_weights else table.weight_array()
         _check_size(int(frequencies.sum()), cases.n_variables)
         rows = np.repeat(np.arange(len(frequencies)), frequencies.astype(np.intp))
         counts = np.bincount(table.y, table.weight_array(), cases.n_groups).astype(np.float64)

@@ -25,6 +25,7 @@ from discrim.numerics.terms import Term
 from discrim.progress import advance
 from discrim.validation.folds import Folds
 from discrim.validation.prediction import TrainedRule
+from discrim.validation.splits import make_folds
 
 Summary = TypeVar("Summary")
 Summarize = Callable[[Predictions], Summary]
@@ -134,7 +135,7 @@ class ClosedFormLeaveOneOut(_OfTrainingCases):
     def _refit_each(self, left: Block) -> Iterator[Predictions]:
         """The moments are built up afresh, because subtracting such a row leaves only rounding."""
         cases, rows, weights = self.training.cases, left.row_array(), left.weight_array()
-        form = self.procedure.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+        form = self.procedure.scatter_form(cases)
         rest = gather_moments(
             Reweighted(cases, lambda block: block.weight_array() * ~np.isin(block.rows, rows)), form
         )
@@ -158,7 +159,7 @@ class CrossValidation(_OfTrainingCases):
         cls, procedure: Procedure, training: Training, folds: Folds, start: Fit | None = None
     ) -> "CrossValidation":
         cases, trained = training.cases, []
-        form = procedure.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+        form = procedure.scatter_form(cases)
         methods = procedure.method.in_folds(training, folds.count, folds.training_weights)
         for fold, part in enumerate(fold_trainings(training, folds, form)):
             advance(_VALIDATING, fold, folds.count)
@@ -175,6 +176,15 @@ class CrossValidation(_OfTrainingCases):
             return reduce(merge, map(summarize, map(operator.call, trained, folds.split(block))))
 
         return shared.add(by_fold, merge)
+
+
+def internal_scheme(
+    procedure: Procedure, training: Training, fit: Fit, folds: Folds | None
+) -> Scheme:
+    """By these folds, or else by leave-one-out in closed form, or else by the usual folds."""
+    if folds is None and (without_case := fit.leave_one_out(training)):
+        return ClosedFormLeaveOneOut(training, procedure, without_case)
+    return CrossValidation.fit(procedure, training, folds or make_folds(training), fit)
 
 
 def fold_trainings(training: Training, folds: Folds, form: Form) -> Iterator[Training]:

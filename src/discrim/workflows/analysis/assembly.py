@@ -18,11 +18,10 @@ from discrim.tables import Result, collect
 from discrim.validation.folds import Folds
 from discrim.validation.record import CasePredictions, Record, can_hold_predictions, record_of
 from discrim.validation.schemes import (
-    ClosedFormLeaveOneOut,
-    CrossValidation,
     OnTestSet,
     Resubstitution,
     Scheme,
+    internal_scheme,
     tally_of,
 )
 from discrim.validation.splits import SubjectFolds
@@ -36,7 +35,7 @@ from discrim.workflows.analysis.descriptive_tables import (
 )
 from discrim.workflows.analysis.design_tables import with_design
 from discrim.workflows.analysis.discriminant_tables import discriminant_tables
-from discrim.workflows.analysis.filled_tables import gather_observed, with_filling
+from discrim.workflows.analysis.filled_tables import allowing_for_filling, gather_observed
 from discrim.workflows.analysis.permutation_table import permutation_tests
 from discrim.workflows.analysis.stepwise_tables import stepwise_tables
 from discrim.workflows.analysis.summarizing import ScoreDistributions, score_distribution
@@ -77,11 +76,7 @@ class Validation:
         if name == "test" and self.test is not None:
             terms = context.model_schema.terms
             return OnTestSet.of(self.test, terms, context.model_variables, context.fitted)
-        if self.folds is not None:
-            return CrossValidation.fit(context.procedure, training, self.folds, fit)
-        without_case = fit.leave_one_out(training)
-        assert without_case is not None
-        return ClosedFormLeaveOneOut(training, context.procedure, without_case)
+        return internal_scheme(context.procedure, training, fit, self.folds)
 
     def record(self, name: str, context: Context, shared: SharedPass) -> Callable[[], Record]:
         headline = name == self.headline
@@ -131,8 +126,9 @@ def analysis_tables(
     if (sampler.rates < 1).any():
         sample = replace(sample, weights=sample.weight_array() / sampler.rates[sample.y])
     if observed is not None:
-        output = list(with_filling(output, context, observed(), sample))
-    output = list(without_single_odds_ratios(output, context))
+        output += allowing_for_filling(collect(output), context, observed(), sample)
+    if context.schema.entangled:
+        output += without_single_odds_ratios(collect(output), context)
     if not context.training.sampling.independent:
         if predicted := records[validation.headline].cases:
             table, sampling = collect(output)["diagnostics"], context.training.sampling

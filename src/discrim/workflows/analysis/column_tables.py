@@ -1,6 +1,6 @@
 """A column that enters as several variables, such as indicators, is also tested as one."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from discrim.i18n import _
 from discrim.numerics.arrays import Ints
 from discrim.numerics.column_tests import contributions, separate_tests
 from discrim.numerics.moments import Moments
-from discrim.tables import Column, Note, Output, Result, Table, as_column
+from discrim.tables import Column, Note, Output, Table, as_column
 from discrim.workflows.analysis.context import Context
 
 _ODDS = ("odds_ratio", "odds_low", "odds_high")
@@ -62,19 +62,16 @@ def contribution_tables(context: Context) -> Output:
         yield "column_contributions", whole.take(slice(count, None))
 
 
-def without_single_odds_ratios(output: Iterable[Result], context: Context) -> Output:
+def without_single_odds_ratios(tables: Mapping[str, Table], context: Context) -> Output:
     """An odds ratio holds all other variables still, which x^2 does not while x moves."""
-    for item in output:
-        if isinstance(item, Note) or "odds_ratio" not in item[1].columns:
-            yield item
-            continue
-        source, table = item
-        entangled = [name in context.schema.entangled for name in table["variable"]]
-        odds = {name: np.where(entangled, np.nan, table[name]) for name in _ODDS}
-        yield source, table.replacing(**odds)
-        if any(entangled):
-            text = _(
-                "A column that enters through several terms has no single odds ratio. The plot "
-                "of effects describes it."
-            )
-            yield Note(source, "several_terms", text)
+    text = _(
+        "A column that enters through several terms has no single odds ratio. The plot of effects "
+        "describes it."
+    )
+    for source, table in tables.items():
+        if "odds_ratio" in table.columns:
+            entangled = [name in context.schema.entangled for name in table["variable"]]
+            if any(entangled):
+                odds = {name: np.where(entangled, np.nan, table[name]) for name in _ODDS}
+                yield source, table.replacing(**odds)
+                yield Note(source, "several_terms", text)

@@ -1,7 +1,7 @@
 """Where values were filled in, no description, test or interval may take them for observed."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +17,7 @@ from discrim.numerics.moments import Moments, block_moments, merge_moments
 from discrim.numerics.observed import ObservedSums, filled_sums
 from discrim.numerics.significance import FTest
 from discrim.numerics.tails import chi2_tail, two_sided_normal_tail
-from discrim.tables import Note, Output, Result, Table
+from discrim.tables import Note, Output, Table
 from discrim.workflows.analysis.context import Context
 
 _OBSERVED = _("Filled values are not counted here: each variable has the cases that had a value.")
@@ -71,10 +71,10 @@ def _observed_moments(variables: Ints, n_groups: int, block: Block) -> Moments:
     )
 
 
-def with_filling(
-    output: Iterable[Result], context: Context, observed: Observed, sample: Block
+def allowing_for_filling(
+    tables: Mapping[str, Table], context: Context, observed: Observed, sample: Block
 ) -> Output:
-    """`sample` holds all the variables, and its rows stand for all the cases."""
+    """The tables that change. `sample` holds all the variables, and stands for all the cases."""
     position = {name: j for j, name in enumerate(context.variables)}
     sums, (wilks, test) = observed.sums, observed.sums.univariate_tests()
     alone = _test_columns(wilks, test)
@@ -83,11 +83,7 @@ def with_filling(
         "total_means": {"mean": sums.grand_mean, "sd": sums.total_sd},
         "univariate": alone,
     }
-    for item in output:
-        if isinstance(item, Note):
-            yield item
-            continue
-        source, table = item
+    for source, table in tables.items():
         if source in by_variable:
             shown = [position[name] for name in table.distinct("variable")]
             columns = {name: x[..., shown].ravel() for name, x in by_variable[source].items()}
@@ -103,8 +99,6 @@ def with_filling(
             factor = bartlett_factor(sample.x[:, context.kept], sample.weight_array(), shares)
             yield source, table.replacing(p=chi2_tail(table["chi2"] / max(factor, 1), table["df"]))
             yield Note(source, "bartlett", _BARTLETT)
-        else:
-            yield item
     yield Note("covariance", "with_filled", _WITH_FILLED)
 
 

@@ -146,7 +146,7 @@ def _check_outputs(options: Options, method: Method, sources: list[Any]) -> None
 
 def _fit(labelled: Labelled, procedure: Procedure, options: Options) -> Context:
     cases, schema = labelled.cases, labelled.schema
-    form = procedure.scatter_form(cases.n_rows, cases.n_variables, cases.n_groups)
+    form = procedure.scatter_form(cases)
     if form == "pooled" and cases.n_groups * cases.n_variables**2 <= _MOST_OPTIONAL_SCATTER:
         form = "separate"
     moments = gather_moments(cases, form)

@@ -1,6 +1,6 @@
 """The measures on new cases with known groups, beside the validated ones from training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -45,7 +45,7 @@ def accuracy_tables(model: FittedModel, scores: Scores, sampling: Sampling | Non
     found = measures(tally, priors, decision.costs, has_probabilities=decision.priors is not None)
     output = list(DiagnosticTables(model.groups, decision, priors)({NEW: tally}))
     if sampling is not None:
-        output = list(_with_design(output, model, scores, sampling))
+        output += _allowing_for_design(collect(output), model, scores, sampling)
     yield from (item for item in output if isinstance(item, Note))
     tables = {"performance": Table.of(validation=NEW, **found)}
     tables |= dict(item for item in output if not isinstance(item, Note))
@@ -68,19 +68,19 @@ def accuracy_tables(model: FittedModel, scores: Scores, sampling: Sampling | Non
         yield Note("performance", "missing_group", text)
 
 
-def _with_design(
-    output: list[Any], model: FittedModel, scores: Scores, sampling: Sampling
+def _allowing_for_design(
+    tables: Mapping[str, Table], model: FittedModel, scores: Scores, sampling: Sampling
 ) -> Output:
     """Intervals allow for the design, or else are withheld."""
-    for item in output:
-        limited = not isinstance(item, Note) and "low" in item[1].columns
-        yield (item[0], item[1].replacing(low=np.nan, high=np.nan)) if limited else item
+    for source, table in tables.items():
+        if "low" in table.columns:
+            yield source, table.replacing(low=np.nan, high=np.nan)
     rows = [part.rows for part in scores.cases]
     units = sum(len(block.y) for block in rows)
     if sampling.clustered and rows:
         units = len(np.unique(np.concatenate([block.subjects for block in rows])))
     if units > 1:
-        table, sampling = collect(output)["diagnostics"], replace(sampling, units=(units,))
+        table, sampling = tables["diagnostics"], replace(sampling, units=(units,))
         yield from design_diagnostics(table, NEW, scores.cases, model.groups, sampling)
 
 

@@ -34,8 +34,7 @@ def set_up(
     procedures = tuple(Procedure.of(method, stepwise, schema.term_columns) for method in methods)
     charges = cost_matrix(costs, schema.groups)
     population = Population.collect(cases, sampling.weighted)
-    shape = len(population.y), cases.n_variables, cases.n_groups
-    forms = {procedure.scatter_form(*shape) for procedure in procedures}
+    forms = {procedure.scatter_form(cases, len(population.y)) for procedure in procedures}
     moments = gather_moments(cases, max(forms, key=["factored", "pooled", "separate"].index))
     test_cases = inputs.read_test_cases(schema.with_moments(moments))
     test = None if test_cases is None else Population.collect(test_cases, sampling.weighted)
