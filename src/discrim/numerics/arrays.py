@@ -41,3 +41,19 @@ def reuse_freed_memory() -> None:
     It holds on to blocks up to the size of the largest that it has freed: see mallopt(3).
     """
     np.empty(_LARGEST_REUSED_BYTES, dtype=np.uint8)
+
+
+def sort_weighted(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Each row of the (p, m) values in order, and the running totals of their (m,) weights."""
+    if (weights == weights[0]).all():  # Several times faster than `argsort`.
+        return np.sort(values), np.broadcast_to(weights.cumsum(), values.shape)
+    order = values.argsort()
+    return np.take_along_axis(values, order, -1), weights[order].cumsum(axis=-1)
+
+
+def search_rows(ordered: Floats, targets: Floats) -> Ints:
+    """`searchsorted` of each row's own targets."""
+    places = np.empty(targets.shape, dtype=np.intp)
+    for place, row, own in zip(places, ordered, targets, strict=True):
+        place[:] = row.searchsorted(own)
+    return places

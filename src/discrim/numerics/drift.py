@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from discrim.numerics.arrays import Floats, Ints
+from discrim.numerics.arrays import Floats, search_rows, sort_weighted
 from discrim.numerics.tails import chi2_tail
 
 _CLASSES = 10
@@ -28,19 +28,15 @@ def deciles(values: Floats, weights: Floats | None) -> list[tuple[Floats, Floats
     two neighbouring values.
     """
     m = values.shape[1]
-    if weights is None:
-        ordered, through = np.sort(values), np.broadcast_to(np.arange(1.0, m + 1), values.shape)
-    else:
-        order = values.argsort()
-        ordered, through = np.take_along_axis(values, order, 1), weights[order].cumsum(axis=1)
+    ordered, through = sort_weighted(values, np.ones(m) if weights is None else weights)
     rows = np.arange(len(values))[:, None]
     present = m - np.count_nonzero(np.isnan(ordered), axis=1, keepdims=True)
     totals = through[rows, present - 1]
     classes = (totals // FEWEST_IN_CLASS).clip(1, _CLASSES)
     targets = totals * np.minimum(np.arange(1, _CLASSES) / classes, 1 - 1 / classes) * (1 - _TIE)
-    quantiles = ordered[rows, _places(through, targets)]
+    quantiles = ordered[rows, search_rows(through, targets)]
     reach = _TIE * np.abs(quantiles)
-    around = _places(
+    around = search_rows(
         ordered, np.hstack([quantiles - reach, np.nextafter(quantiles + reach, np.inf)])
     )
     before, after = np.hsplit(around, 2)
@@ -52,10 +48,6 @@ def deciles(values: Floats, weights: Floats | None) -> list[tuple[Floats, Floats
     shares = np.diff(np.where(cuts > 0, below, 0), prepend=0, append=1)
     kept = np.column_stack([new, np.ones(len(new), dtype=bool)])
     return [(edges[j][new[j]], shares[j][kept[j]]) for j in range(len(values))]
-
-
-def _places(ordered: Floats, targets: Floats) -> Ints:
-    return np.array([row.searchsorted(own) for row, own in zip(ordered, targets, strict=True)])
 
 
 @np.errstate(all="ignore")

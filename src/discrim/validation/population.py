@@ -12,7 +12,7 @@ from discrim.numerics.cases import Block, Cases, counted_rows
 _MOST_CASES = 20_000_000
 _MOST_VALUES = 400_000_000
 # Rows are gathered faster from a row-major copy. A larger table stays column-major, as it came.
-_MOST_VALUES_COPIED = 10_000_000
+_MOST_VALUES_COPIED = 25_000_000
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from discrim.numerics.arrays import Bools, Floats, Ints
+from discrim.numerics.arrays import Bools, Floats, Ints, search_rows, sort_weighted
 from discrim.numerics.distinct import systematic_sample
 from discrim.numerics.tuning import first_lowest
 from discrim.numerics.whitening import TOLERANCE, factorize
@@ -123,16 +123,9 @@ def _random_starts(x: Floats, weights: Floats, seed: int) -> Floats:
 
 def quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
     """(p, q) quantiles of (p, n) values at (p or 1, q) levels; midway where two values qualify."""
-    if (weights == weights[0]).all():
-        ordered, through = np.sort(values), np.broadcast_to(weights.cumsum(), values.shape)
-    else:
-        order = values.argsort()
-        ordered, through = np.take_along_axis(values, order, -1), weights[order].cumsum(axis=-1)
+    ordered, through = sort_weighted(values, weights)
     targets = np.broadcast_to(levels, (len(values), levels.shape[1])) * weights.sum()
-    sides = targets[..., None] * np.array([1 - 1e-10, 1 + 1e-10])
-    places = np.empty(sides.shape, dtype=np.intp)
-    for place, row, side in zip(places, through, sides, strict=True):
-        place[:] = row.searchsorted(side)
+    places = search_rows(through, targets[..., None] * np.array([1 - 1e-10, 1 + 1e-10]))
     found = ordered[np.arange(len(values))[:, None, None], np.minimum(places, len(weights) - 1)]
     return np.asarray(found.mean(axis=-1))
 
