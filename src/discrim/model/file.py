@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from discrim.data import Schema
+from discrim.data.columns.saved import schema_from_dict, schema_to_dict
 from discrim.errors import DataError, OutputError
 from discrim.i18n import _
 from discrim.methods import METHODS
@@ -60,7 +61,7 @@ def model_text(
         "kind": _KIND,
         "version": __version__,
         "method": method,
-        "schema": schema.to_dict(),
+        "schema": schema_to_dict(schema),
         "priors": scoring.decision.priors,
         "costs": scoring.decision.costs,
         **{name: getattr(scoring.decision, name) for name in ("positive", "cutoff", "doubt")},
@@ -122,7 +123,7 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
 
 def _parse(content: dict[str, Any]) -> Parts:
     require(content["format"] == FORMAT and content["kind"] == _KIND)
-    method, schema = METHODS[content["method"]], Schema.from_dict(content["schema"])
+    method, schema = METHODS[content["method"]], schema_from_dict(content["schema"])
     g, p = len(schema.groups), len(schema.variables)
     if "methods" in method.option_names():
         list(METHODS.values())  # Importing the candidates registers their kinds of rule.

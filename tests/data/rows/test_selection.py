@@ -8,6 +8,7 @@ import xlsxwriter
 from helpers import assert_same_tables, confusion, values
 
 import discrim
+from discrim.data.columns.saved import schema_to_dict
 from discrim.errors import DataError, OptionError
 
 N = 300
@@ -54,7 +55,7 @@ def test_test_rows_teach_the_model_nothing():
         c=pl.when(late).then(pl.lit("new")).otherwise("c"),
     )
     first, second = (discrim.analyze(d, test_where="year = 2024", **OPTIONS) for d in (DATA, other))
-    assert first.model.schema.to_dict() == second.model.schema.to_dict()
+    assert schema_to_dict(first.model.schema) == schema_to_dict(second.model.schema)
     expected = discrim.analyze(DATA.filter(~LATE), test=DATA.filter(LATE), **OPTIONS)
     assert_same_tables(first, expected, RESULTS)
     late_rows = len(DATA.filter(LATE))

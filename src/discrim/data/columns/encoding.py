@@ -80,8 +80,8 @@ class Encoder:
 
     @property
     def request(self) -> Request:
-        read = request_for(self.grouping, [*self.fields, *self.auxiliary.present]).columns or ()
-        return Request(list(dict.fromkeys([*read, *self.sampling.columns])))
+        fields = [*self.fields, *self.auxiliary.present]
+        return Request(request_for(self.grouping, fields, self.sampling.columns).columns)
 
     @property
     def fills(self) -> bool:

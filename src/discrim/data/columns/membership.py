@@ -1,11 +1,14 @@
 """Which group each row of a chunk is in, and how many cases it stands for."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from discrim.data.columns.fields import Field, needs_text
 from discrim.data.sources.table import Request, RowInChunk
@@ -15,9 +18,12 @@ from discrim.errors import DataError
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats, Ints
 
-# A group's hash has only these bits, and is never 0.
-GROUP_BITS = np.uint64(2**24 - 1)
+GROUP_BITS = np.uint64(2**24 - 1)  # of a group's hash
 _MOST_WEIGHT = 1e12
+
+
+def _total(rows: Bools, weights: Floats | None) -> float:
+    return float(np.count_nonzero(rows) if weights is None else weights[rows].sum())
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Membership:
     other_group: float
 
     def total(self, rows: Bools) -> float:
-        return float(np.count_nonzero(rows) if self.weights is None else self.weights[rows].sum())
+        return _total(rows, self.weights)
 
 
 @dataclass(frozen=True)
@@ -97,9 +103,9 @@ def read_weights(field: Field, chunk: pl.DataFrame, labelled: Bools) -> Floats:
     return np.where(valid, weights, 1.0)
 
 
-def request_for(grouping: Grouping, fields: Sequence[Field]) -> Request:
-    names = [*grouping.columns, *(field.name for field in fields)]
-    return Request(names, verbatim=needs_text([grouping.group, *fields]))
+def request_for(grouping: Grouping, fields: Sequence[Field], others: Sequence[str] = ()) -> Request:
+    names = [*grouping.columns, *(field.name for field in fields), *others]
+    return Request(list(dict.fromkeys(names)), verbatim=needs_text([grouping.group, *fields]))
 
 
 @dataclass(frozen=True)
@@ -137,3 +143,33 @@ class CaseCounts:
             "missing": round(self.missing),
         }
         return {"read": sum(parts.values()), **parts}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a chunk that a summary counts."""
+
+    chosen: Bools
+    weights: Floats | None = None
+    whole_table: bool = False  # there is no other chunk
+    # Hashes each row's group. Most tables of measurements never ask.
+    hash_groups: Callable[[], Ints] | None = None
+
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.chosen))
+
+    @cached_property
+    def positions(self) -> Ints:
+        return np.flatnonzero(self.chosen)
+
+    @cached_property
+    def groups(self) -> Ints:
+        """The hashes, with 0 for the rows that are not chosen."""
+        return self.chosen * (self.hash_groups() if self.hash_groups else np.uint64(0))
+
+    def total(self, among: Bools) -> float:
+        return _total(among & self.chosen, self.weights)
+
+    def of(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if self.count == len(values) else values.take(self.positions)

@@ -1,7 +1,7 @@
 """Which values are missing in which groups, and whether incomplete cases are kept."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
@@ -10,9 +10,11 @@ import polars as pl
 from discrim.data.columns.fields import Field
 from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.ranges import extremes
+from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.sources.table import READING, DataTable
 from discrim.i18n import Message, _
 from discrim.numerics.arrays import Bools, Floats, Ints
+from discrim.numerics.survey import merge_by_key
 from discrim.numerics.tails import chi2_tail
 from discrim.tables import Table, as_column
 
@@ -22,6 +24,7 @@ _MOST_LOST_SHARE = 0.05
 _COSTLIEST_COLUMNS = 5
 _FEWEST_TO_TEST = 5
 _MOST_DIFFERENCES_TOLD = 3
+_MOST_TESTED_BY_SUBJECT = 10
 _ALPHA = 0.05
 
 
@@ -80,10 +83,6 @@ class Missingness:
             share=self.counts[gappy] / self.sizes,
         )
 
-    def differences(self) -> list[Message]:
-        shown = (j for j in self.differing if self.columns[j] not in self.unconfirmed)
-        return list(map(self._difference, shown))
-
     @property
     def _tested(self) -> Ints:
         return np.flatnonzero(self.counts.sum(axis=1) >= _FEWEST_TO_TEST)
@@ -141,10 +140,10 @@ class Missingness:
         elif columns:
             text = _("Missing values cost the most cases in: {columns}.", columns=columns)
             yield "missing_values", text
-        if differences := self.differences()[:_MOST_DIFFERENCES_TOLD]:
+        if shown := [j for j in self.differing if self.columns[j] not in self.unconfirmed]:
             text = _(
                 "Values are missing more often in some groups than in others: {columns}. {advice}",
-                columns=differences,
+                columns=list(map(self._difference, shown[:_MOST_DIFFERENCES_TOLD])),
                 advice=_("Check that they would be missing too before a case's group is known.")
                 if kept
                 else _("The complete cases are not typical; {--incomplete keep} uses all."),
@@ -152,15 +151,22 @@ class Missingness:
             yield "missingness_differs", text
 
 
-def count_missing_values(
-    table: DataTable, grouping: Grouping, groups: tuple[str, ...], fields: Sequence[Field]
+def find_missingness(
+    table: DataTable,
+    grouping: Grouping,
+    groups: tuple[str, ...],
+    fields: Sequence[Field],
+    sampling: SamplingFields,
 ) -> Missingness:
     """Also refuses bad numbers in the `fields`. With none of them it needs no pass."""
     if not fields:
         none = np.zeros(len(groups))
         return Missingness((), groups, np.zeros((0, len(groups))), none, none, np.zeros((0, 2)))
     visit = partial(_count_chunk, grouping, groups, fields)
-    return reduce(Missingness.merge, table.scan(READING, visit, request_for(grouping, fields)))
+    found = reduce(Missingness.merge, table.scan(READING, visit, request_for(grouping, fields)))
+    return (
+        _tested_by_subject(found, table, grouping, fields, sampling) if sampling.subject else found
+    )
 
 
 def _count_chunk(
@@ -189,6 +195,54 @@ def _count_chunk(
         ends.append(extremes(present))
     names, sizes = tuple(field.name for field in fields), by_group(np.ones(len(y), dtype=bool))
     return Missingness(names, groups, np.array(counts), by_group(incomplete), sizes, np.array(ends))
+
+
+def _tested_by_subject(
+    found: Missingness,
+    table: DataTable,
+    grouping: Grouping,
+    fields: Sequence[Field],
+    sampling: SamplingFields,
+) -> Missingness:
+    """The strongest differences must also pass the generalized score test (Boos 1992).
+
+    It is U' V^- U on g - 1 degrees of freedom. Subject i has the total u_i of its rows' scores
+    ([y = k] - n_k / n)(missing - the share missing); U = sum u_i, and V = sum u_i u_i'.
+    """
+    if not (columns := found.differing[:_MOST_TESTED_BY_SUBJECT]):
+        return found
+    fields = [fields[j] for j in columns]
+    request = request_for(grouping, fields, sampling.columns)
+    shares = found.counts[columns].sum(axis=1) / found.sizes.sum()
+    visit = partial(_scores, grouping, fields, sampling, shares, found.sizes / found.sizes.sum())
+    _keys, totals = reduce(merge_by_key, table.scan(READING, visit, request))
+    confirmed = set()
+    for field, scores in zip(fields, np.split(totals, len(fields), axis=1), strict=True):
+        total = scores.sum(axis=0)
+        chi2 = total @ np.linalg.pinv(scores.T @ scores, hermitian=True) @ total
+        if chi2_tail(chi2, len(total)) < found.level:
+            confirmed.add(field.name)
+    return replace(found, unconfirmed=frozenset(found.columns) - confirmed)
+
+
+def _scores(
+    grouping: Grouping,
+    fields: Sequence[Field],
+    sampling: SamplingFields,
+    missing_shares: Floats,
+    group_shares: Floats,
+    number: int,
+    chunk: pl.DataFrame,
+) -> tuple[Ints, Floats]:
+    members = grouping.read(chunk)
+    rows = np.flatnonzero(members.labelled)
+    missing = np.column_stack([np.isnan(field.read(chunk).array[rows]) for field in fields])
+    groups = (members.codes[rows, None] == np.arange(1, len(group_shares))) - group_shares[1:]
+    groups *= 1.0 if members.weights is None else members.weights[rows, None]
+    scores = (missing - missing_shares)[:, :, None] * groups[:, None, :]
+    # Rows with no subject are told apart by a position, which each chunk counts from its own.
+    keys = sampling.subject_keys(chunk, number << 32)[rows]
+    return merge_by_key((keys, scores.reshape(len(rows), len(fields) * groups.shape[1])))
 
 
 def costliest(counts: Mapping[str, float]) -> list[Message]:

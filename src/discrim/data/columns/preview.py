@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.detection.distinct_count import Sketch
-from discrim.data.columns.detection.kinds import Kind, distinct_values, kind_of, reason_to_leave_out
+from discrim.data.columns.detection.distinct_count import DistinctCount
+from discrim.data.columns.detection.kinds import Kind, kind_of, reason_to_leave_out
 from discrim.data.columns.detection.missing_codes import detect_missing
-from discrim.data.columns.detection.profile import ColumnProfile, Rows
-from discrim.data.columns.detection.profiling import count_cells, count_spellings, profile_column
+from discrim.data.columns.detection.profile import ColumnProfile, count_spellings, profile_column
 from discrim.data.columns.detection.roles import assign_roles
 from discrim.data.columns.levels import find_levels
+from discrim.data.columns.membership import Rows
 from discrim.data.sources.table import READING, DataTable, Request
 from discrim.data.values.cells import as_text, read_numbers
 from discrim.data.values.names import value_key
@@ -78,20 +78,19 @@ def preview(table: DataTable, n: int) -> pl.DataFrame:
 def _profiles(
     notations: dict[str, Notation], number: int, chunk: pl.DataFrame
 ) -> list[ColumnProfile]:
-    rows = Rows.where(np.ones(chunk.height, dtype=bool))
+    rows = Rows(np.ones(chunk.height, dtype=bool))
     profiles = []
     for name, notation in notations.items():
         cells = chunk.get_column(name)
         profile = profile_column(cells, notation, rows, notation.nominal)
         if cells.dtype.is_temporal() and not notation.nominal:
-            profile.sketch = Sketch.of(cells.drop_nulls().unique())
+            profile.distinct = DistinctCount.of(cells.drop_nulls())
         elif cells.dtype.is_numeric() and not notation.nominal:
             values = read_numbers(cells, notation).array
             distinct = np.unique(values[~np.isnan(values)])
-            profile.sketch = Sketch.of(pl.Series(distinct).cast(pl.Float64))
+            profile.distinct = DistinctCount.of(pl.Series(distinct).cast(pl.Float64))
             if len(distinct) <= _MOST_VALUES_LISTED:
-                texts, _rows, cases = count_cells(cells, rows)
-                profile.spellings = count_spellings(texts, cases, notation)
+                profile.spellings = count_spellings(cells, notation, rows)
         profiles.append(profile)
     return profiles
 
@@ -99,7 +98,7 @@ def _profiles(
 def _summary(
     table: DataTable, name: str, notation: Notation, profile: ColumnProfile
 ) -> ColumnSummary:
-    kind, distinct = kind_of(name, profile, notation.nominal), distinct_values(profile)
+    kind, distinct = kind_of(name, profile, notation.nominal), profile.n_values
     values = counts = None
     if profile.spellings is not None and distinct <= _MOST_VALUES_LISTED:
         levels = find_levels(profile.spellings, notation)

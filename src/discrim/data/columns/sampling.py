@@ -73,10 +73,10 @@ def _default_subject(table: DataTable, columns: Columns, taken: set[str]) -> dic
     if not (hinted := tuple(n for n in table.columns if n not in taken and hint_of(n))):
         return {}
     roles = assign_roles(table, replace(columns, variables=hinted, exclude=()))
-    profiles = profile_table(table, roles.grouping, roles.candidates).profiles
+    profiles = profile_table(table, roles.grouping, roles.candidates).columns
     sizes = {
         field.name: (profile.numbering.in_runs, profile.numbering.n_values)
-        for field, profile in zip(roles.candidates, profiles, strict=True)
+        for field, profile in zip(roles.candidates, profiles.values(), strict=True)
         if profile.numbering
         and is_subject(field.name, profile.numbering, roles.kind_of(field, profile) == "numeric")
     }
@@ -152,8 +152,7 @@ def _count_units(
 ) -> tuple[list[int], tuple[int, ...]]:
     """The keys and sizes of the strata that have a case. Their other rows are in the design too."""
     (group,) = bind_all(table, [schema.target], schema.missing)
-    request = request_for(Grouping(group, None), [])
-    request = replace(request, columns=list(dict.fromkeys([group.name, *fields.columns])))
+    request = request_for(Grouping(group, None), [], fields.columns)
     found = pl.concat(table.scan(READING, partial(_units_of_chunk, fields, group), request))
     found = found.filter(pl.col("used").any().over("stratum"))
     size = pl.col("unit").n_unique() if fields.subject else pl.col("unit").sum()

@@ -1,30 +1,18 @@
 """How a training table's columns became variables, frozen so that new tables are read alike."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 
-from discrim.data.columns.saved import (
-    check_keys,
-    expect,
-    read_normal,
-    read_range,
-    read_texts,
-    read_variable,
-)
 from discrim.data.columns.variables import Transform, Variable, missing_name
-from discrim.data.values.names import as_number, value_key
+from discrim.data.values.names import value_key
 from discrim.numerics.arrays import Ints
 from discrim.numerics.filling import Normal
 from discrim.numerics.moments import Moments
 from discrim.numerics.terms import Term
-
-_PARTS = ("name", "levels", "values", "labels", "missing", "literal", "range", "label")
-_FLAGS = ("date", "percent", "duration", "cased", "indicator", "filled", "replaced")
 
 
 @dataclass(frozen=True)
@@ -66,43 +54,6 @@ class Column:
             for position, level in enumerate(self.levels or ())
             for value in self.values.get(level, (level,))
         }
-
-    def to_dict(self) -> dict[str, Any]:
-        optional = {
-            "levels": list(self.levels or ()),
-            "values": {level: list(values) for level, values in self.values.items()},
-            "labels": dict(self.labels),
-            "missing": list(self.missing),
-            "label": self.label,
-            "literal": list(self.literal),
-            "range": list(self.range or ()),
-            **{flag: getattr(self, flag) for flag in _FLAGS},
-        }
-        return {"name": self.name} | {key: value for key, value in optional.items() if value}
-
-    @classmethod
-    def from_dict(cls, saved: Any) -> "Column":
-        check_keys(saved, {*_PARTS, *_FLAGS})
-        values = expect(saved.get("values", {}), dict)
-        labels = expect(saved.get("labels", {}), dict)
-        column = cls(
-            expect(saved["name"], str),
-            read_texts(saved["levels"]) if "levels" in saved else None,
-            {level: read_texts(cells) for level, cells in values.items()},
-            {code: expect(label, str) for code, label in labels.items()},
-            read_texts(saved.get("missing", [])),
-            label=expect(saved.get("label", ""), str),
-            literal=read_texts(saved.get("literal", [])),
-            range=read_range(*saved["range"]) if "range" in saved else None,
-            **{flag: expect(saved.get(flag, False), bool) for flag in _FLAGS},
-        )
-        if column.levels is not None:
-            reachable = set(column.lookup().values())
-            if not 2 <= len(reachable) == len(column.levels) or column.date or labels:
-                raise ValueError(f"column {column.name!r} needs two or more different levels")
-        if not set(values) <= set(column.levels or ()) or None in map(as_number, labels):
-            raise ValueError(f"column {column.name!r} has values for unknown levels or codes")
-        return column
 
 
 @dataclass(frozen=True)
@@ -274,42 +225,3 @@ class Schema:
         columns = {name: self.column(name) for term in terms for name in self.term_columns[term]}
         derived = tuple(variable for variable in self.derived if variable.columns[0] in columns)
         return Schema(self.target, tuple(columns.values()), self.missing, derived)
-
-    def to_dict(self) -> dict[str, Any]:
-        saved: dict[str, Any] = {
-            "group": self.target.to_dict(),
-            "columns": [column.to_dict() for column in self.predictors],
-            "missing": list(self.missing),
-        }
-        if self.derived:
-            saved["derived"] = [asdict(variable) for variable in self.derived]
-        if self.normal is not None:
-            saved["normal"] = {key: part.tolist() for key, part in asdict(self.normal).items()}
-        if self.auxiliary is not None:
-            saved["auxiliary"] = self.auxiliary.to_dict()
-        return saved
-
-    @classmethod
-    def from_dict(cls, saved: Any) -> "Schema":
-        """Raises KeyError, TypeError or ValueError if the content is damaged."""
-        check_keys(saved, {"group", "columns", "missing", "derived", "normal", "auxiliary"})
-        schema = cls(
-            Column.from_dict(saved["group"]),
-            tuple(map(Column.from_dict, expect(saved["columns"], list))),
-            read_texts(saved["missing"]),
-        )
-        if not schema.groups:
-            raise ValueError("the group column has no levels")
-        if len({schema.group, *schema.columns}) <= len(schema.columns):
-            raise ValueError("a column is listed twice")
-        derived = tuple(
-            read_variable(variable, schema.levels) for variable in saved.get("derived", [])
-        )
-        schema = replace(schema, derived=derived)
-        if "normal" not in saved:
-            return schema
-        auxiliary = cls.from_dict(saved["auxiliary"]) if "auxiliary" in saved else None
-        p = len(schema.variables) + (len(auxiliary.variables) if auxiliary else 0)
-        return replace(
-            schema, fills=True, normal=read_normal(saved["normal"], p), auxiliary=auxiliary
-        )

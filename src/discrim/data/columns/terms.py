@@ -12,7 +12,7 @@ import numpy as np
 from discrim.data import limits
 from discrim.data.columns.fields import bind
 from discrim.data.columns.schema import Column, Schema
-from discrim.data.columns.variables import Kind, Transform, Variable
+from discrim.data.columns.variables import Transform, TransformKind, Variable
 from discrim.data.sources.table import DataTable
 from discrim.data.values.names import ColumnFinder
 from discrim.errors import OptionError, suggestion
@@ -92,7 +92,7 @@ def _function(text: str, finder: ColumnFinder) -> Transform | None:
         return Transform(column)
     if not (call := _CALL.fullmatch(text)):
         return None
-    kind, inside, amount = cast(Kind, call[1].lower()), call[2].strip(), None
+    kind, inside, amount = cast(TransformKind, call[1].lower()), call[2].strip(), None
     column = finder.get(inside)
     if not column and (more := (_KNOTS if kind == "spline" else _SHIFT).fullmatch(inside)):
         column, amount = finder.get(more[1].strip()), float("".join(more[2].split()))

@@ -10,11 +10,10 @@ import numpy as np
 import polars as pl
 
 from discrim.data.columns.design_matrix import count_missing, most_missing, undefined
-from discrim.data.columns.detection.profile import Rows
 from discrim.data.columns.detection.roles import roles_of_groups
 from discrim.data.columns.encoding import Encoder, make_cases, with_unseen
 from discrim.data.columns.fields import Field, bind_all, shorten
-from discrim.data.columns.membership import CaseCounts, Grouping, request_for
+from discrim.data.columns.membership import CaseCounts, Grouping, Rows, request_for
 from discrim.data.columns.missingness import costliest
 from discrim.data.columns.ranges import MOSTLY_OUTSIDE, RangeCounts
 from discrim.data.columns.schema import Schema
@@ -93,7 +92,7 @@ def _examine(
     schema: Schema, grouping: Grouping, fields: Sequence[Field], number: int, chunk: pl.DataFrame
 ) -> _Findings:
     members = grouping.read(chunk)
-    labelled = Rows.where(members.labelled)
+    labelled = Rows(members.labelled)
     gaps: Counter[str] = Counter()
     levels: list[str] = []
     columns, gappy, ranges = [], [], RangeCounts()

@@ -8,7 +8,7 @@ import numpy as np
 
 from discrim.numerics.arrays import Floats
 
-Kind = Literal["value", "log", "sqrt", "spline", "level", "missing"]
+TransformKind = Literal["value", "log", "sqrt", "spline", "level", "missing"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Transform:
     """
 
     column: str
-    kind: Kind = "value"
+    kind: TransformKind = "value"
     power: int = 1  # a negative one divides
     shift: float = 0.0
     level: str | None = None

@@ -61,10 +61,10 @@ def find_operands(table: DataTable, columns: Columns, names: Sequence[str]) -> d
     roles = roles_of_groups(table, replace(columns, groups={}), weighted=False)
     fields = {field.name: field for field in (roles.grouping.group, *roles.candidates)}
     roles = replace(roles, candidates=[fields[name] for name in names])
-    roles, inventory = detect_missing(table, roles)
+    roles, found = detect_missing(table, roles)
     return {
         field.name: _operand(field, profile, roles.kind_of(field, profile), roles.declared)
-        for field, profile in zip(roles.candidates, inventory.profiles, strict=True)
+        for field, profile in zip(roles.candidates, found.columns.values(), strict=True)
     }
 
 

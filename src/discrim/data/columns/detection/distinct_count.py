@@ -1,38 +1,37 @@
-"""A set of any size in fixed room: its smallest hashes."""
+"""How many different values a column has, in fixed room."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-SKETCH_SIZE = 4096
+from discrim.numerics.arrays import Ints
 
-Hashes = np.ndarray[Any, np.dtype[np.uint64]]
+MOST_HASHES = 4096
 
 
 @dataclass(frozen=True)
-class Sketch:
-    """The smallest hashes of a set. They give its size: exactly if small, else within 2% or so."""
+class DistinctCount:
+    """The k smallest hashes of a set, in order: the k-minimum-values estimator.
 
-    hashes: Hashes
+    If the largest of them is the share u of all hashes, the set has about (k - 1) / u values,
+    within 2% or so. A set of fewer than k is counted exactly.
+    """
+
+    hashes: Ints
 
     @classmethod
-    def of(cls, distinct: pl.Series) -> "Sketch":
-        hashes = distinct.hash().to_numpy()
-        if len(hashes) > SKETCH_SIZE:
-            hashes = np.partition(hashes, SKETCH_SIZE)[:SKETCH_SIZE]
-        return cls(np.sort(hashes))
+    def of(cls, values: pl.Series) -> "DistinctCount":
+        return cls(np.sort(values.hash().unique().to_numpy())[:MOST_HASHES].copy())
 
-    def __or__(self, other: "Sketch") -> "Sketch":
-        both = np.sort(np.concatenate([self.hashes, other.hashes]))
-        return Sketch(np.delete(both, np.flatnonzero(both[1:] == both[:-1]))[:SKETCH_SIZE])
+    def __or__(self, other: "DistinctCount") -> "DistinctCount":
+        return DistinctCount(np.union1d(self.hashes, other.hashes)[:MOST_HASHES])
 
     @property
-    def size(self) -> int:
-        if len(self.hashes) < SKETCH_SIZE:
+    def estimate(self) -> int:
+        if len(self.hashes) < MOST_HASHES:
             return len(self.hashes)
-        return round((SKETCH_SIZE - 1) * 2**64 / int(self.hashes[-1]))
+        return round((MOST_HASHES - 1) * 2**64 / int(self.hashes[-1]))
 
 
-EMPTY_SKETCH = Sketch(np.empty(0, dtype=np.uint64))
+NO_VALUES = DistinctCount(np.empty(0, dtype=np.uint64))

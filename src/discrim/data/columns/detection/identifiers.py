@@ -6,15 +6,15 @@ from discrim.data.columns.detection.column_names import Hint, hint_of
 from discrim.data.columns.detection.numbering import Numbering
 from discrim.i18n import Message, _
 
-MANY_VALUES = 10
+_MANY_VALUES = 10
 # A file that is sorted by a dozen regions is no sample of regions.
-_FEWEST_SUBJECTS = {"id": 4, "unit": 4, "number": MANY_VALUES, "count": MANY_VALUES, "code": 30}
+_FEWEST_SUBJECTS = {"id": 4, "unit": 4, "number": _MANY_VALUES, "count": _MANY_VALUES, "code": 30}
 _FEWEST_NUMBERED_ROWS = 20
 # Neither the years at school nor the size of a family run through every number up to this.
 _BEYOND_AMOUNTS = 30
 
 
-def numbers_the_cases(hint: Hint | None, numbering: Numbering, row_names: bool) -> bool:
+def _numbers_the_cases(hint: Hint | None, numbering: Numbering, row_names: bool) -> bool:
     """Of whole numbers. Shuffled ones are a rank, unless they were given out group by group."""
     if hint == "rank" or numbering.count < 2:
         return False
@@ -31,10 +31,10 @@ def numbers_the_cases(hint: Hint | None, numbering: Numbering, row_names: bool) 
     return many and (in_order or (numbering.dense and numbering.follows_groups))
 
 
-def names_subjects(hint: Hint | None, numbering: Numbering, numeric: bool) -> bool:
+def _names_subjects(hint: Hint | None, numbering: Numbering, numeric: bool) -> bool:
     """Whether the name and the values agree that the column tells whose rows these are."""
     count = numbering.n_values
-    if hint == "id" and count >= MANY_VALUES:
+    if hint == "id" and count >= _MANY_VALUES:
         return True
     if hint is None or count < _FEWEST_SUBJECTS.get(hint, math.inf):
         return False
@@ -50,24 +50,24 @@ def lies_in_groups(numbering: Numbering) -> bool:
     return numbering.nested and numbering.n_values > 2 * numbering.n_groups
 
 
-def bookkeeping_reason(
-    name: str, numbering: Numbering, *, numeric: bool, row_names: bool
+def identifier_reason(
+    name: str, numbering: Numbering, numeric: bool, row_names: bool
 ) -> Message | None:
     hint = hint_of(name)
     if is_subject(name, numbering, numeric):
         return _("identifiers that repeat")
-    if numeric and numbers_the_cases(hint, numbering, row_names):
+    if numeric and _numbers_the_cases(hint, numbering, row_names):
         return _("case numbers")
-    if names_subjects(hint, numbering, numeric):
+    if _names_subjects(hint, numbering, numeric):
         return _("identifiers")
-    if numeric and hint == "code" and numbering.n_values >= MANY_VALUES:
+    if numeric and hint == "code" and numbering.n_values >= _MANY_VALUES:
         return _("codes of categories")
     # A measurement may well separate the groups, but its values are not given out in turn.
     labels = not numeric or (numbering.dense and numbering.in_runs)
-    if labels and numbering.n_values >= MANY_VALUES and lies_in_groups(numbering):
+    if labels and numbering.n_values >= _MANY_VALUES and lies_in_groups(numbering):
         return _("each of its values lies in one group")
     return None
 
 
 def is_subject(name: str, numbering: Numbering, numeric: bool) -> bool:
-    return numbering.shared > 0.5 and names_subjects(hint_of(name), numbering, numeric)
+    return numbering.shared > 0.5 and _names_subjects(hint_of(name), numbering, numeric)

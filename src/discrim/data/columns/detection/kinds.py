@@ -8,10 +8,9 @@ from discrim.data.columns.detection.column_names import (
     named_like_duration,
     named_like_survey_weight,
 )
-from discrim.data.columns.detection.identifiers import bookkeeping_reason
+from discrim.data.columns.detection.identifiers import identifier_reason
 from discrim.data.columns.detection.profile import EXAMPLES, ColumnProfile
 from discrim.data.columns.fields import shorten
-from discrim.data.values.names import value_key
 from discrim.data.values.notation import Notation, is_number
 from discrim.errors import DataError
 from discrim.i18n import Message, _
@@ -54,7 +53,7 @@ def _kind_of_times(name: str, profile: ColumnProfile) -> Kind:
     cells = [text for text in profile.spellings or () if ":" in text]
     if 0 < len(cells) <= EXAMPLES and all(map(_DILUTION.fullmatch, cells)):
         return "categorical"  # Titres: 1:20, 1:40, 1:80.
-    short = all(map(_BEFORE_DAWN.match, cells)) if cells else profile.extent.high < _DAWN_MINUTES
+    short = all(map(_BEFORE_DAWN.match, cells)) if cells else profile.extremes.high < _DAWN_MINUTES
     return "duration" if clocks and (profile.elapsed or short) else "date"
 
 
@@ -70,12 +69,6 @@ def _numbers_among_words(profile: ColumnProfile) -> bool:
     return numbers >= _FEWEST_GRADES and few_words and 2 * profile.numbers > profile.present
 
 
-def distinct_values(profile: ColumnProfile) -> int:
-    if profile.spellings is None:
-        return min(profile.sketch.size, profile.present)
-    return len({value_key(spelling) for spelling in profile.spellings})
-
-
 def reason_to_leave_out(
     name: str, kind: Kind, profile: ColumnProfile, notation: Notation
 ) -> Message | None:
@@ -87,26 +80,18 @@ def reason_to_leave_out(
         return _("no values")
     if profile.fractions and name == _ROW_NAMES:
         return _("case numbers")
-    if kind == "numeric" and profile.extent.low >= 0 and named_like_survey_weight(name):
+    if kind == "numeric" and profile.extremes.low >= 0 and named_like_survey_weight(name):
         return _("survey weights, for {--survey-weights}")
-    numbering, numeric = profile.numbering, kind == "numeric"
-    if (
-        numbering
-        and kind != "duration"
-        and (
-            reason := bookkeeping_reason(
-                name, numbering, numeric=numeric, row_names=notation.row_names
-            )
-        )
-    ):
+    numbering, numeric = None if kind == "duration" else profile.numbering, kind == "numeric"
+    if numbering and (reason := identifier_reason(name, numbering, numeric, notation.row_names)):
         return reason
-    if kind == "categorical" and distinct_values(profile) > max(2, profile.present / 2):
+    if kind == "categorical" and profile.n_values > max(2, profile.present / 2):
         return _("text that is mostly unique")
     return None
 
 
 def _numbers_are_dates(name: str, profile: ColumnProfile) -> bool:
-    low, high = profile.extent.low, profile.extent.high
+    low, high = profile.extremes.low, profile.extremes.high
     if high <= max(low, _SMALLEST_DATE_SERIAL):
         return False
     compact = not profile.fractions and 2 * profile.compact_dates > profile.numbers

@@ -1,14 +1,12 @@
 """Which marks and codes mean missing in this table, and what the summary says of them."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from discrim.data.columns.detection.extent import Extent, written
-from discrim.data.columns.detection.kinds import distinct_values
-from discrim.data.columns.detection.predictors import Predictor
+from discrim.data.columns.detection.extremes import Extremes, written
 from discrim.data.columns.detection.profile import EXAMPLES, ColumnProfile
 from discrim.data.columns.detection.roles import Roles
 from discrim.data.columns.detection.table_profile import TableProfile, profile_table
@@ -25,41 +23,38 @@ _NULL = "null"
 
 
 def detect_missing(table: DataTable, roles: Roles) -> tuple[Roles, TableProfile]:
-    """Take the inventory, and again if it shows that a column's missing values were misjudged."""
-    inventory = profile_table(table, roles.grouping, roles.candidates)
-    group = roles.grouping.group
-    group = replace(group, notation=_group_notation(table, roles, inventory))
-    candidates = [
-        replace(field, notation=notation) if notation is not field.notation else field
-        for field, profile in zip(roles.candidates, inventory.profiles, strict=True)
-        for notation in [_notation(table, roles, field, profile)]
-    ]
-    if group == roles.grouping.group and candidates == roles.candidates:
-        return roles, inventory
-    pairs = zip([roles.grouping.group, *roles.candidates], [group, *candidates], strict=True)
-    guessed = {old.name: new.notation.missing - old.notation.missing for old, new in pairs}
+    """Profile the table, and again if that shows that a column's missing values were misjudged."""
+    found = profile_table(table, roles.grouping, roles.candidates)
+    fields = [roles.grouping.group, *roles.candidates]
+    notations = [_group_notation(table, roles, found)]
+    notations += [_notation(table, roles, f, found.columns[f.name]) for f in roles.candidates]
+    if notations == [field.notation for field in fields]:
+        return roles, found
+    pairs = list(zip(fields, notations, strict=True))
+    guessed = {field.name: notation.missing - field.notation.missing for field, notation in pairs}
+    group, *candidates = (replace(field, notation=notation) for field, notation in pairs)
     grouping = replace(roles.grouping, group=group)
     roles = replace(roles, grouping=grouping, candidates=candidates, guessed=guessed)
     return roles, profile_table(table, grouping, candidates)
 
 
-def _group_notation(table: DataTable, roles: Roles, inventory: TableProfile) -> Notation:
+def _group_notation(table: DataTable, roles: Roles, found: TableProfile) -> Notation:
     group = roles.grouping.group
     if roles.merged is not None:
         return group.notation
-    keys = set(map(value_key, inventory.all_groups))
+    keys = set(map(value_key, found.all_groups))
     # Beside a single other group, "unknown" is what that one is told from.
     unknown = keys & UNKNOWN_WORDS if len(keys - UNKNOWN_WORDS) > 1 else ()
     notation = group.notation.with_missing(unknown)
     if None in map(as_number, keys - notation.missing):
-        notation = _beside_one_value(notation, inventory.group_marks, len(keys))
-        return _among_words(table, notation, inventory.group_marks)
+        notation = _beside_one_value(notation, found.group_marks, len(keys))
+        return _among_words(table, notation, found.group_marks)
     codes = np.array([float(key) for key in keys - notation.missing - notation.labels.keys()])
-    return notation.with_missing(map(written, Extent.of(codes, codes.sum()).far_codes(True)))
+    return notation.with_missing(map(written, Extremes.of(codes).far_codes(True)))
 
 
 def _notation(table: DataTable, roles: Roles, field: Field, profile: ColumnProfile) -> Notation:
-    if not (profile.extent.ends or profile.words or profile.marks or roles.literal_codes):
+    if not (profile.extremes.ends or profile.words or profile.marks or roles.literal_codes):
         return field.notation
     notation, kind = field.notation, roles.kind_of(field, profile)
     literal = roles.literal_keys(field)
@@ -69,7 +64,7 @@ def _notation(table: DataTable, roles: Roles, field: Field, profile: ColumnProfi
         notation = notation.with_literal(literal & notation.missing)
     if kind == "categorical" and profile.words:
         notation = _among_words(table, notation, profile.marks)
-        notation = _beside_one_value(notation, profile.marks, distinct_values(profile))
+        notation = _beside_one_value(notation, profile.marks, profile.n_values)
     if field.categorical or profile.declared:
         return notation
     words = set(map(value_key, profile.some_words))
@@ -77,12 +72,12 @@ def _notation(table: DataTable, roles: Roles, field: Field, profile: ColumnProfi
     unknown = words & UNKNOWN_WORDS
     if kind == "categorical" and (words != unknown or len(profile.some_numbers) < 2):
         return notation
-    codes = profile.extent.far_codes(_has_few_values(profile)) if profile.numbers else []
+    codes = profile.extremes.far_codes(_has_few_values(profile)) if profile.numbers else []
     return notation.with_missing({*unknown, *map(written, codes)} - literal)
 
 
 def _has_few_values(profile: ColumnProfile) -> bool:
-    return len(profile.some_numbers - profile.extent.ends) < EXAMPLES
+    return len(profile.some_numbers - profile.extremes.ends) < EXAMPLES
 
 
 def _among_words(table: DataTable, notation: Notation, marks: Container[str]) -> Notation:
@@ -98,21 +93,21 @@ def _beside_one_value(notation: Notation, marks: Iterable[str], n_values: int) -
     return notation.with_literal([_NULL]) if contrast else notation
 
 
-def notes_on_marks(
-    roles: Roles, inventory: TableProfile, predictors: Sequence[Predictor]
+def notes_on_missing(
+    roles: Roles, found: TableProfile, predictors: Sequence[Field]
 ) -> Iterator[tuple[str, Message]]:
-    group = Predictor(roles.grouping.group, ColumnProfile(marks=inventory.group_marks))
     # A guess that empties most of a column may be why it is left out.
-    kept = {predictor.field.name for predictor in predictors}
+    kept = {field.name for field in predictors}
     emptied = [
-        Predictor(field, profile)
-        for field, profile in zip(roles.candidates, inventory.profiles, strict=True)
-        if field.name not in kept and 2 * profile.missing > inventory.tally.used
+        field
+        for field in roles.candidates
+        if field.name not in kept and 2 * found.columns[field.name].missing > found.tally.used
     ]
+    cells = {name: profile.marks for name, profile in found.columns.items() if profile.marks}
+    cells[roles.grouping.group.name] = found.group_marks
     marks, codes = [], []
-    for column in (group, *predictors, *emptied):
-        field = column.field
-        for cell, count in sorted(column.profile.marks.items()):
+    for field in (f for f in (roles.grouping.group, *predictors, *emptied) if f.name in cells):
+        for cell, count in sorted(cells[field.name].items()):
             text = _("'{cell}' in {column} ({count:,})", cell=cell, column=field.name, count=count)
             keys = field.notation.keys_of([cell])
             if not keys.isdisjoint(roles.guessed.get(field.name, ())):
@@ -133,21 +128,21 @@ def notes_on_marks(
             cells=some_of(codes),
         )
         yield "missing_codes", text
-    yield from _unmatched_codes(roles, inventory)
-    numeric = [predictor for predictor in predictors if not predictor.field.categorical]
+    yield from _unmatched_codes(roles, cells)
+    numeric = [(f, found.columns[f.name].extremes) for f in predictors if not f.categorical]
     yield from _negative_codes(roles, numeric)
     yield from _outliers(roles, numeric)
 
 
-def _unmatched_codes(roles: Roles, inventory: TableProfile) -> Iterator[tuple[str, Message]]:
-    fields = [roles.grouping.group, *roles.candidates]
-    marks = [inventory.group_marks, *(profile.marks for profile in inventory.profiles)]
+def _unmatched_codes(
+    roles: Roles, cells: Mapping[str, Iterable[str]]
+) -> Iterator[tuple[str, Message]]:
     unmatched = []
     for name, code in roles.named_codes:
-        columns = [pair for pair in zip(fields, marks, strict=True) if name in (None, pair[0].name)]
+        columns = [f for f in (roles.grouping.group, *roles.candidates) if name in (None, f.name)]
         met = any(
-            not field.notation.keys_of([code]).isdisjoint(field.notation.keys_of(cells))
-            for field, cells in columns
+            field.notation.keys_of([code]) & field.notation.keys_of(cells.get(field.name, ()))
+            for field in columns
         )
         # A reader may have emptied the usual marks already.
         if columns and not met and code not in MISSING_MARKS:
@@ -160,12 +155,14 @@ def _unmatched_codes(roles: Roles, inventory: TableProfile) -> Iterator[tuple[st
         yield "unmatched_codes", text
 
 
-def _negative_codes(roles: Roles, numeric: Sequence[Predictor]) -> Iterator[tuple[str, Message]]:
+def _negative_codes(
+    roles: Roles, numeric: Sequence[tuple[Field, Extremes]]
+) -> Iterator[tuple[str, Message]]:
     columns = defaultdict(list)
-    for predictor in numeric:
-        for code in map(written, predictor.profile.extent.negative_codes()):
-            if code not in roles.literal_keys(predictor.field):
-                columns[code].append(predictor.field.name)
+    for field, extremes in numeric:
+        for code in map(written, extremes.negative_codes()):
+            if code not in roles.literal_keys(field):
+                columns[code].append(field.name)
     if recurring := {code: names for code, names in columns.items() if len(names) > 1}:
         text = _(
             "These columns have no negative values but {codes}, which surveys use for no answer: "
@@ -176,12 +173,14 @@ def _negative_codes(roles: Roles, numeric: Sequence[Predictor]) -> Iterator[tupl
         yield "negative_codes", text
 
 
-def _outliers(roles: Roles, numeric: Sequence[Predictor]) -> Iterator[tuple[str, Message]]:
+def _outliers(
+    roles: Roles, numeric: Sequence[tuple[Field, Extremes]]
+) -> Iterator[tuple[str, Message]]:
     found = [
-        f"{predictor.field.name}={written(value)}"
-        for predictor in numeric
-        if (value := predictor.profile.extent.outlier()) is not None
-        and written(value) not in roles.literal_keys(predictor.field)
+        f"{field.name}={written(value)}"
+        for field, extremes in numeric
+        if (value := extremes.outlier()) is not None
+        and written(value) not in roles.literal_keys(field)
     ]
     if found:
         text = _(

@@ -1,34 +1,52 @@
-"""How a column's values recur: down the rows, and across the groups."""
+"""How a column's values recur, down the rows and across the groups, which tells `identifiers`."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-from discrim.data.columns.detection.distinct_count import SKETCH_SIZE, Hashes, Sketch
-from discrim.data.columns.membership import GROUP_BITS
-from discrim.numerics.arrays import Floats, Ints
+from discrim.data.columns.detection.column_names import hint_of
+from discrim.data.columns.detection.distinct_count import MOST_HASHES, DistinctCount
+from discrim.data.columns.membership import GROUP_BITS, Rows
+from discrim.data.values.cells import (
+    as_text,
+    is_missing,
+    plain_numbers,
+    strip,
+    without_codes,
+)
+from discrim.data.values.notation import Notation
+from discrim.numerics.arrays import Bools, Floats, Ints
+
+# This many rows from all over a chunk clear most columns of being case numbers or subjects.
+_SAMPLED_ROWS = 2048
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """A sample by hash of the different (value, group) pairs, with all the rows of each."""
+    """A sample by hash of the different (value, group) pairs, with all the rows of each.
 
-    hashes: Hashes
+    A pair's hash is that of its value, with its group's in the lowest bits; 0 there is no group.
+    """
+
+    hashes: Ints
     rows: Ints
     numbers: Floats  # NaN for text
 
     @classmethod
-    def of(cls, hashes: Hashes, numbers: Floats, rows: Ints | None = None) -> "Pairs":
-        if len(hashes) > 2 * SKETCH_SIZE:
+    def of(cls, hashes: Ints, numbers: Floats, rows: Ints | None = None) -> "Pairs":
+        if len(hashes) > 2 * MOST_HASHES:
             ordered = np.sort(hashes)
             distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-            small = hashes <= distinct[:SKETCH_SIZE][-1]
+            small = hashes <= distinct[:MOST_HASHES][-1]
             hashes, numbers = hashes[small], numbers[small]
         distinct, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         counts = np.bincount(inverse, rows, len(distinct)).astype(np.intp)
-        return cls(distinct[:SKETCH_SIZE], counts[:SKETCH_SIZE], numbers[first[:SKETCH_SIZE]])
+        return cls(distinct[:MOST_HASHES], counts[:MOST_HASHES], numbers[first[:MOST_HASHES]])
 
     def __or__(self, other: "Pairs") -> "Pairs":
         return Pairs.of(
@@ -48,7 +66,7 @@ class Pairs:
         return Pairs(self.hashes[chosen], self.rows[chosen], self.numbers[chosen])
 
     @property
-    def groups(self) -> Hashes:
+    def groups(self) -> Ints:
         return self.hashes & GROUP_BITS
 
 
@@ -68,7 +86,7 @@ class Numbering:
     edges: tuple[tuple[int, float], ...] = ()
 
     @classmethod
-    def of(cls, hashes: Hashes, numbers: Floats, groups: Hashes) -> "Numbering":
+    def of(cls, hashes: Ints, numbers: Floats, groups: Ints) -> "Numbering":
         pairs = Pairs.of(hashes & ~GROUP_BITS | groups, numbers)
         if not len(hashes):
             return cls(pairs)
@@ -104,7 +122,7 @@ class Numbering:
         """Exact for up to a few thousand values, and beyond that within 2% or so."""
         pairs = self.pairs
         share = len(pairs.rows_by_value) / max(len(pairs.hashes), 1)
-        return round(share * Sketch(pairs.hashes).size)
+        return round(share * DistinctCount(pairs.hashes).estimate)
 
     @property
     def shared(self) -> float:
@@ -167,3 +185,58 @@ class Numbering:
 
 def _nearly_all(part: float, whole: float) -> bool:
     return bool(part >= 0.9 * whole)
+
+
+def numbering_of_numbers(
+    name: str, values: NDArray[Any], notation: Notation, rows: Rows, width: float
+) -> Numbering | None:
+    """Of whole numbers with a range of this `width`. None for plain amounts and grades."""
+    if not (notation.row_names or hint_of(name)):
+        # Amounts are far apart, and in no order. One chunk among several cannot tell.
+        sparse = rows.whole_table and width > 2 * len(values)
+        if sparse and (np.abs(np.diff(values[:_SAMPLED_ROWS])) == 1).mean() <= 0.25:
+            return None
+        if _shared_by_groups(values[sample := _sample(rows)], rows.groups[sample]):
+            return None
+    present = np.isfinite(values)
+    numbers = values[present]
+    return Numbering.of(_hash_whole(numbers), numbers.astype(np.float64), rows.groups[present])
+
+
+def numbering_of_text(cells: pl.Series, notation: Notation, rows: Rows) -> Numbering | None:
+    """None for plain categories."""
+    if not (notation.row_names or hint_of(cells.name)):
+        hashes, _numbers, present = _hash_cells(cells.gather(sample := _sample(rows)), notation)
+        if _shared_by_groups(np.where(present, hashes, np.nan), rows.groups[sample]):
+            return None
+    hashes, numbers, present = _hash_cells(cells, notation)
+    return Numbering.of(hashes[present], numbers[present], rows.groups[present])
+
+
+def _sample(rows: Rows) -> Ints:
+    return rows.positions[:: max(1, rows.count // _SAMPLED_ROWS)]
+
+
+def _shared_by_groups(values: NDArray[Any], groups: Ints) -> bool:
+    """Whether values both recur within a group and cross the groups, as no identifier's do."""
+    order = np.lexsort((groups, values))
+    values, groups = values[order], groups[order]
+    same = values[1:] == values[:-1]
+    crossing = np.count_nonzero(same & (groups[1:] != groups[:-1]))
+    return bool(crossing and np.count_nonzero(same) - crossing > 2 + len(values) / 10)
+
+
+def _hash_whole(numbers: NDArray[Any]) -> Ints:
+    """Whole numbers hash alike, whether a chunk holds them as integers, floats or text."""
+    return pl.Series(numbers).cast(pl.Int64, strict=False).hash().to_numpy()
+
+
+def _hash_cells(cells: pl.Series, notation: Notation) -> tuple[Ints, Floats, Bools]:
+    """Each cell's hash, its value if it is a whole number, and whether it is not missing."""
+    texts = strip(as_text(cells).fill_null(""))
+    numbers = plain_numbers(texts, notation).to_numpy()
+    whole = (np.abs(numbers) < 2**53) & (numbers == np.floor(numbers))
+    coded = whole & np.isnan(without_codes(numbers, notation))
+    hashes = np.where(whole, _hash_whole(numbers), texts.hash().to_numpy())
+    missing = is_missing(texts, notation).to_numpy() | coded
+    return hashes, np.where(whole, numbers, np.nan), ~missing

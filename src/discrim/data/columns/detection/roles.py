@@ -28,11 +28,14 @@ class Roles:
     chosen: bool  # the user named the predictors
     declared: frozenset[str]  # the user named them as categorical
     numeric: frozenset[str]  # or as numbers
-    common_missing: tuple[str, ...]
     # Those of --missing and of --literal, each with its column or with None for all.
     named_codes: Codes
     literal_codes: Codes
     guessed: Mapping[str, frozenset[str]]  # by column, the keys of the codes that were found in it
+
+    @property
+    def common_missing(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(code for name, code in self.named_codes if name is None))
 
     def kind_of(self, field: Field, profile: ColumnProfile) -> Kind:
         if field.name in self.numeric and not (profile.nested or profile.dates > profile.numbers):
@@ -69,7 +72,9 @@ def assign_roles(table: DataTable, columns: Columns) -> Roles:
     )
 
     def field(name: str) -> Field:
-        notation = table.notation(name).with_missing(_codes_for(name, missing))
+        notation = table.notation(name)
+        if missing:
+            notation = notation.with_missing(_codes_for(name, missing))
         nominal = notation.nominal and name not in numeric
         return Field(name, notation, name == group or name in declared or nominal)
 
@@ -84,18 +89,8 @@ def assign_roles(table: DataTable, columns: Columns) -> Roles:
     if columns.id is not None and (case_names := find(columns.id)) not in variables:
         excluded.add(case_names)
     candidates = [field(name) for name in variables or table.columns if name not in excluded]
-    common = tuple(dict.fromkeys(code for name, code in missing if name is None))
     return Roles(
-        grouping,
-        merged,
-        candidates,
-        bool(variables),
-        declared,
-        numeric,
-        common,
-        missing,
-        literal,
-        {},
+        grouping, merged, candidates, bool(variables), declared, numeric, missing, literal, {}
     )
 
 

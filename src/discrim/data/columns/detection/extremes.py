@@ -1,12 +1,12 @@
-"""How far a column's numbers reach, and what stands at their ends."""
+"""A column's extreme numbers: codes for no answer, and outliers."""
 
 import math
 from collections.abc import Set
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-
-from discrim.numerics.arrays import Floats
+from numpy.typing import NDArray
 
 # What codebooks use for no answer: 99, 998, 9999.9, 7777, their negatives, and -1 to -9.
 _LARGE_CODES = [
@@ -15,7 +15,7 @@ _LARGE_CODES = [
 ]
 # On a scale of up to ten points, these are no answer too. Elsewhere they are ordinary numbers.
 _SCALE_CODES, _SCALE_TOP = {66, 77, 88}, 10
-_CODES = frozenset(
+CODES = frozenset(
     float(kind(sign + code))
     for code in _LARGE_CODES
     for sign in "+-"
@@ -37,7 +37,7 @@ def written(value: float) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Extent:
+class Extremes:
     """Of finite numbers. Extreme values that look like codes are kept apart from the inner ones."""
 
     count: int = 0
@@ -48,21 +48,24 @@ class Extent:
     ends: Set[float] = frozenset()
 
     @classmethod
-    def of(cls, values: Floats, total: float) -> "Extent":
-        count = len(values)
-        ends: set[float] = set()
-        squares = float(np.einsum("i,i", values, values))
+    def of(cls, numbers: NDArray[Any]) -> "Extremes":
+        values, ends = numbers.astype(np.float64, copy=False), set[float]()
+        count, total, squares = (
+            len(values),
+            float(np.einsum("i->", values)),
+            float(np.einsum("i,i", values, values)),
+        )
         while len(values):
             low, high = float(np.minimum.reduce(values)), float(np.maximum.reduce(values))
-            end = low if low in _CODES else high
-            if end not in _CODES:
+            end = low if low in CODES else high
+            if end not in CODES:
                 return cls(count, total, squares, low, high, ends)
             ends.add(end)
             values = values[values != end]
         return cls(count, total, squares, ends=ends)
 
-    def __or__(self, other: "Extent") -> "Extent":
-        return Extent(
+    def __or__(self, other: "Extremes") -> "Extremes":
+        return Extremes(
             self.count + other.count,
             self.total + other.total,
             self.squares + other.squares,
@@ -122,4 +125,4 @@ class Extent:
         return far if others_vary and measurable and own >= _SHARE_OF_SCATTER * scatter else None
 
 
-NO_EXTENT = Extent()
+NO_NUMBERS = Extremes()
