@@ -22,6 +22,7 @@ class Rule:
     """A subclass names its `kind`, by which a model file finds it."""
 
     kind: ClassVar[str]
+    linear = False  # in x, so that the canonical scores show its boundaries
     at_most_quadratic = False  # in x, which lets a plot interpolate its evidence
     takes_missing = False  # whether it is given NaN in place of values that were filled in
     holds_cases = False  # and so a model file gives their values away
@@ -74,7 +75,7 @@ class OnVariables(Rule):
     variables: Ints  # increasing positions
 
     def __post_init__(self) -> None:
-        for trait in ("at_most_quadratic", "takes_missing", "holds_cases"):
+        for trait in ("linear", "at_most_quadratic", "takes_missing", "holds_cases"):
             vars(self)[trait] = getattr(self.rule, trait)
 
     def __call__(self, x: Floats) -> Floats:
@@ -104,7 +105,7 @@ class LinearFunctions(Rule):
     """k functions `weights @ (x - origin) + offsets`: a rule when there is one per group."""
 
     kind = "linear"
-    at_most_quadratic = True
+    linear = at_most_quadratic = True
     origin: Floats  # (..., p)
     weights: Floats  # (..., k, p)
     offsets: Floats  # (..., k)

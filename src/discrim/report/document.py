@@ -1,16 +1,16 @@
 """The report as every format sees it: findings, then sections of tables and figures."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from discrim.i18n import Message, _
-from discrim.report.text import COUNT, Number, Style, show
+from discrim.i18n import Message, Translatable, _
+from discrim.report.text import COUNT, Number, Style, plain, show
 from discrim.tables import Column
 
-Text = Message | str  # a str is users' text or a symbol, the same in every language
+Text = Translatable | str  # a str is users' text or a symbol, the same in every language
 
 _FOLDED_MATRIX_CELLS = 45
 _FOLDED_TABLE_CELLS = 1200
@@ -49,6 +49,10 @@ class Grid:
         return len(self.columns[0].values)
 
     @property
+    def n_cells(self) -> int:
+        return self.n_rows * len(self.columns)
+
+    @property
     def n_stubs(self) -> int:
         """How many columns at the left name the rows."""
         styled = (index for index, column in enumerate(self.columns) if column.style)
@@ -56,8 +60,7 @@ class Grid:
 
     @property
     def folded(self) -> bool:
-        most = _FOLDED_MATRIX_CELLS if self.auxiliary else _FOLDED_TABLE_CELLS
-        return self.n_rows * len(self.columns) > most
+        return self.n_cells > (_FOLDED_MATRIX_CELLS if self.auxiliary else _FOLDED_TABLE_CELLS)
 
     @property
     def is_blank(self) -> bool:
@@ -144,6 +147,11 @@ class Code:
     title: Message
     text: str
 
+    @property
+    def lines(self) -> str:
+        """Unlike a sentence, it keeps its line breaks and is the same in every language."""
+        return "\n".join(map(plain, self.text.split("\n")))
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -160,6 +168,7 @@ class Finding:
 
 
 Item = Message | Grid | Chart | Formulas | Code
+Figures = Callable[..., list[Item]]  # Of the charts that it is given by name, those that apply.
 
 
 @dataclass(frozen=True)

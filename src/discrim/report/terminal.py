@@ -10,9 +10,7 @@ from rich.text import Text
 from discrim.report.content import overview
 from discrim.report.document import Grid, Overview, paragraph
 from discrim.report.results import Results
-from discrim.report.text import columns_taken, plain, shorten, show, wrap
-
-__all__ = ["plain", "print_summary", "summary_text"]
+from discrim.report.text import columns_taken, shorten, show, wrap
 
 _WIDTH = 100
 _LONGEST_LABEL = 32

@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from discrim.i18n import Translatable, format_number
+from discrim.i18n import _, format_number
 
 UNDEFINED, FLAG = "—", "†"
 # Controls, marks that reorder text, and code points that XML or UTF-8 cannot hold.
@@ -126,8 +126,9 @@ def show(value: Any, lang: str) -> str:
     """A message, a number or users' text, ready for any renderer to escape."""
     if value is None:
         return UNDEFINED
-    if isinstance(value, str):
-        return plain(value)
     if isinstance(value, Number):
         return value.text(lang)
-    return plain(value.text(lang) if isinstance(value, Translatable) else str(value))
+    text = value.text(lang) if hasattr(value, "text") else str(value)
+    if "=(missing)" in text:  # Of an indicator's name, this part is ours.
+        text = text.replace("=(missing)", "=" + _("(missing)").text(lang))
+    return plain(text)

@@ -14,6 +14,7 @@ import discrim
 from discrim.report.content import document
 from discrim.report.document import Grid
 from discrim.report.formats import excel, html, word
+from discrim.report.reproduce import windows_lines
 from discrim.report.terminal import print_summary
 
 NAMES = ["<b>x</b>", "=1+1", r"$\x$", "[/bold]", "_{0}%s", "<r>&</r>"]
@@ -213,3 +214,22 @@ def test_the_summary_survives_a_narrow_code_page(make_groups, monkeypatch):
     printed = stream.read()
     assert "«да»" in printed
     assert "chi2(3)" in printed
+
+
+@pytest.mark.parametrize(("lang", "mark"), [("ru", "(пропуск)"), ("zh", "（缺失）")])
+def test_an_indicator_of_missing_values_is_named_in_the_language(make_groups, lang, mark):
+    data = make_groups().with_columns(pl.when(pl.int_range(80) % 5 > 0).then("x"))
+    analysis = discrim.analyze(data, "g", method="logistic", sections=["findings", "model"])
+    page = html.report_page(analysis.results, lang)
+    assert "(missing)" not in page
+    assert f"[x={mark}]" in page  # the equation
+    assert f">x={mark}</th>" in page
+    assert f">x={mark}</text>" in page  # the plot of odds ratios
+
+
+def test_the_commands_for_cmd_and_powershell_keep_their_lines(worked_example, monkeypatch):
+    lines = windows_lines(["discrim", "analyze", "US$.csv"])
+    monkeypatch.setattr("discrim.report.content.command", lambda *_: lines)
+    assert lines.count("\n") == 3
+    assert lines in page_of(worked_example).xpath("//code/text()")
+    assert lines in [paragraph.text for paragraph in word_of(worked_example).paragraphs]

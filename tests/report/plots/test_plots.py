@@ -9,7 +9,7 @@ from matplotlib.text import Text
 
 import discrim
 from discrim.report.content.facts import Facts
-from discrim.report.plots import draw_png, draw_svg, pen
+from discrim.report.plots import draw_png, draw_svg, plot
 from discrim.report.plots.scores import case_scores, ellipse, score_cutoffs
 from discrim.report.plots.slices import score_slice
 
@@ -104,7 +104,7 @@ def test_learning_curves_show_the_means_and_the_baseline(study):
 
 
 def test_chinese_is_drawn_with_an_installed_font(make_groups):
-    if len(pen.installed_fonts()) == 1:
+    if len(plot.installed_fonts()) == 1:
         pytest.skip("no Chinese font is installed")
     analysis = discrim.analyze(make_groups(["幸福", "不幸福"]), "g")
     assert {"幸福", "不幸福", "预测组"} <= set(texts(analysis.plot("confusion", lang="zh")))
@@ -112,7 +112,7 @@ def test_chinese_is_drawn_with_an_installed_font(make_groups):
 
 @pytest.mark.filterwarnings("error:Glyph")
 def test_without_a_font_chinese_is_replaced_and_never_boxes(make_groups, monkeypatch):
-    monkeypatch.setattr(pen, "installed_fonts", lambda: ("DejaVu Sans",))
+    monkeypatch.setattr(plot, "installed_fonts", lambda: ("DejaVu Sans",))
     analysis = discrim.analyze(
         make_groups(["幸福", "不幸福"], ["收入", "年龄"]), "g", method="logistic"
     )

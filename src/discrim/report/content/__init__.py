@@ -4,54 +4,41 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from discrim.i18n import _
-from discrim.report.content.analysis import analysis_overview, analysis_sections
-from discrim.report.content.captions import analysis_charts
+from discrim.report.content import analysis, evaluation, study
 from discrim.report.content.data import range_finding
-from discrim.report.content.evaluation import (
-    evaluation_charts,
-    evaluation_overview,
-    evaluation_sections,
-)
 from discrim.report.content.facts import Facts
 from discrim.report.content.methods import methods_sections
-from discrim.report.content.study import study_charts, study_overview, study_sections
 from discrim.report.document import Chart, Code, Document, Grid, Item, Overview, Section
 from discrim.report.reproduce import command, python_call
 from discrim.report.results import Results
 
-_OVERVIEWS = {
-    "analysis": analysis_overview,
-    "study": study_overview,
-    "evaluation": evaluation_overview,
-}
-_CHARTS = {"analysis": analysis_charts, "study": study_charts, "evaluation": evaluation_charts}
-_SECTIONS = {
-    "analysis": analysis_sections,
-    "study": study_sections,
-    "evaluation": evaluation_sections,
-}
+# Each gives its report's `overview`, `charts` and `sections`.
+_OUTLINES = {"analysis": analysis, "study": study, "evaluation": evaluation}
 
 
 def overview(results: Results) -> Overview:
     facts = Facts(results)
-    found = _OVERVIEWS[results.kind](facts)
-    return replace(found, findings=[*range_finding(facts), *found.findings])
+    found: Overview = _OUTLINES[results.kind].overview(facts)
+    findings = (range_finding(facts), *found.findings)
+    return replace(found, findings=[finding for finding in findings if finding.sentences])
 
 
 def charts(results: Results) -> dict[str, Chart]:
-    return {chart.name: chart for chart in _CHARTS[results.kind](Facts(results))}
+    return {chart.name: chart for chart in _OUTLINES[results.kind].charts(Facts(results))}
 
 
 def document(results: Results, lang: str) -> Document:
     """`lang` only goes into the command that reproduces the report."""
-    facts = Facts(results)
-    arrange = _SECTIONS[results.kind]
+    facts, applying = Facts(results), charts(results)
     asked = results.settings.get("sections") or ()
+
+    def figures(*names: str) -> list[Item]:
+        return [applying[name] for name in names if name in applying]
 
     def is_wanted(section: Section) -> bool:
         return (section.id in asked or "all" in asked) if asked else not section.optional
 
-    whole = _with_notes(facts, arrange(facts, charts(results)))
+    whole = _with_notes(facts, _OUTLINES[results.kind].sections(facts, figures))
     body = [section if asked else section.essentials for section in filter(is_wanted, whole)]
     abridged = not asked and any(section.optional for section in whole)
     grids = {item.source for section in body for item in section.items if isinstance(item, Grid)}
@@ -66,8 +53,7 @@ def document(results: Results, lang: str) -> Document:
 
 def _with_notes(facts: Facts, sections: Sequence[Section]) -> list[Section]:
     """Put each note under the first grid of its table, and the rest in a section of their own."""
-    notes = facts.table("notes")
-    waiting = {source: facts.notes(source) for source in notes.distinct("table")} if notes else {}
+    waiting = {name: facts.notes(table=name) for name in facts.tables["notes"].distinct("table")}
 
     def annotated(items: Sequence[Item]) -> list[Item]:
         kept: list[Item] = []
@@ -84,10 +70,8 @@ def _with_notes(facts: Facts, sections: Sequence[Section]) -> list[Section]:
     rest = {str(note): note for texts in waiting.values() for note in texts}
     grids = (item for section in placed for item in section.items if isinstance(item, Grid))
     said = {str(note) for grid in grids for note in grid.notes}
-    return [
-        *placed,
-        Section("notes", _("Notes"), [rest[text] for text in rest if text not in said]),
-    ]
+    unsaid = [note for text, note in rest.items() if text not in said]
+    return [*placed, Section("notes", _("Notes"), unsaid)]
 
 
 def _record(results: Results, lang: str, *, abridged: bool) -> Section:

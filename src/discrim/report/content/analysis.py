@@ -1,57 +1,65 @@
-"""The report of an analysis, in reading order."""
+"""The report of an analysis, in reading order.
 
-from collections.abc import Callable, Mapping, Sequence
+A fit that gives the table of a scorecard, or of a logistic or an ordinal model, is reported by
+that table. Any other is reported as a discriminant analysis.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from discrim.i18n import _
 from discrim.report.content import (
     accuracy,
     assumptions,
+    confusion,
     data,
     diagnostics,
     equations,
     functions,
     logistic,
+    matrices,
     ordinal,
     permutation,
     rules,
     scorecard,
     separation,
 )
+from discrim.report.content.captions import analysis_charts as charts
 from discrim.report.content.facts import Facts
-from discrim.report.content.matrices import matrices_section
-from discrim.report.document import Chart, Finding, Grid, Item, Overview, Section
+from discrim.report.document import Chart, Figures, Finding, Grid, Item, Overview, Section
+
+__all__ = ["charts", "overview", "sections"]
 
 
-def analysis_overview(facts: Facts) -> Overview:
-    group = facts.named(facts.settings["group"])
-    steps: tuple[Callable[[Facts], Finding], ...]
+def overview(facts: Facts) -> Overview:
+    title = replace(facts.method.title, values={"group": facts.named(facts.settings["group"])})
+    return Overview(title, data.subtitle(facts), list(_findings(facts)), confusion.key_table(facts))
+
+
+def _findings(facts: Facts) -> Iterator[Finding]:
+    is_logistic, is_ordinal = bool(facts.table("logistic_fit")), bool(facts.table("ordinal_fit"))
+    yield accuracy.accuracy_finding(facts, of_probabilities=is_logistic)
+    yield permutation.permutation_finding(facts)
     if facts.table("scorecard"):
-        steps = (scorecard.card_finding, scorecard.columns_finding)
-    elif facts.table("logistic_fit"):
-        steps = (logistic.model_finding, logistic.terms_finding, logistic.fit_finding)
-    elif facts.table("ordinal_fit"):
-        steps = (ordinal.model_finding, ordinal.variables_finding, ordinal.assumption_finding)
+        yield scorecard.card_finding(facts)
+        yield scorecard.columns_finding(facts)
+    elif is_logistic:
+        yield logistic.model_finding(facts)
+        yield logistic.terms_finding(facts)
+        yield logistic.calibration_finding(facts)
+    elif is_ordinal:
+        yield ordinal.model_finding(facts)
+        yield ordinal.variables_finding(facts)
+        yield ordinal.assumption_finding(facts)
     else:
-        steps = (
-            separation.difference_finding,
-            separation.variables_finding,
-            assumptions.assumptions_finding,
-        )
-    first = (accuracy.accuracy_finding, permutation.permutation_finding)
-    findings = [step(facts) for step in (*first, *steps, rules.rule_finding, data.data_finding)]
-    return Overview(
-        replace(facts.method.title, values={"group": group}),
-        data.subtitle(facts),
-        [finding for finding in findings if finding.sentences],
-        accuracy.key_table(facts),
-    )
+        yield separation.difference_finding(facts)
+        yield separation.variables_finding(facts)
+        yield assumptions.assumptions_finding(facts)
+    yield rules.rule_finding(facts, uses_order=is_ordinal)
+    yield data.data_finding(facts)
 
 
-def analysis_sections(facts: Facts, charts: Mapping[str, Chart]) -> list[Section]:
-    def figures(*names: str) -> list[Item]:
-        return [charts[name] for name in names if name in charts]
-
+def sections(facts: Facts, figures: Figures) -> list[Section]:
     steps = [*separation.selection_tables(facts), *figures("stepwise")]
     selection = Section("selection", _("Selection of variables"), steps)
     deciding = [
@@ -61,37 +69,39 @@ def analysis_sections(facts: Facts, charts: Mapping[str, Chart]) -> list[Section
     ]
     deciding += figures("effects", "territorial", "boundary", "components", "robust_distances")
     rule = Section("rule", _("Classification rule"), deciding)
-    measures = [*accuracy.accuracy_tables(facts), *figures("confusion", "roc", "calibration")]
+    measures = [*confusion.accuracy_tables(facts), *figures("confusion", "roc", "calibration")]
     measures += [*diagnostics.cutoff_grid(facts), *figures("cost", "gains")]
-    measures += [*permutation.permutation_grid(facts), *accuracy.misclassified_grid(facts)]
+    measures += [*permutation.permutation_grid(facts), *confusion.misclassified_grid(facts)]
     validation = Section("accuracy", _("Accuracy"), measures)
-    differences, checks = separation.difference_tables(facts), assumptions.assumption_tables(facts)
     canonical = [*functions.canonical_tables(facts), *figures("loadings", "canonical_3d")]
     canonical += functions.rotated_tables(facts)  # The figures are of the original functions.
     if canonical and not facts.method.uses_canonical_functions:
         canonical.insert(0, _("These functions describe the groups. The rule does not use them."))
     describing = [
-        Section("differences", _("How the groups differ"), differences),
+        Section("differences", _("How the groups differ"), [*separation.difference_tables(facts)]),
         Section("canonical", _("Canonical functions"), canonical),
     ]
-    closing = [Section("assumptions", _("Assumptions"), checks), matrices_section(facts)]
+    by_hand = [*matrices.matrix_tables(facts), *separation.indicator_tables(facts)]
+    closing = [
+        Section("assumptions", _("Assumptions"), [*assumptions.assumption_tables(facts)]),
+        Section("matrices", _("Matrices"), by_hand),
+    ]
 
+    def opening(*items: Item) -> list[Section]:
+        return [Section("findings", _("Findings"), items), data.data_section(facts), selection]
+
+    appendix = _appendix(facts, [*describing, *closing], figures("canonical"))
     if facts.table("scorecard"):
-        opening = scorecard.card_items(facts)
-        bins = [*scorecard.information_items(facts), *figures("bins", "effects", "boundary")]
-        body = [Section("model", _("Bins"), bins), validation]
-        body += _appendix(facts, [*describing, *closing], figures("canonical"))
-    elif facts.table("logistic_fit"):
-        opening = [*equations.logistic_equations(facts), *figures("probabilities")]
-        model = [*logistic.logistic_tables(facts), *figures("odds_ratios")]
-        body = [Section("model", _("Logistic model"), model), rule, validation]
-        body += _appendix(facts, [*describing, *closing], figures("canonical"))
-    else:
-        opening = [*figures("canonical"), *equations.discriminant_equations(facts)]
-        body = [*describing, rule, validation, *closing]
-    sections = [Section("findings", _("Findings"), opening), data.data_section(facts), selection]
-    sections += body
-    return _for_a_paper(facts, sections) if facts.table("logistic_fit") else sections
+        bins = [scorecard.information_grid(facts), *figures("bins", "effects", "boundary")]
+        model = Section("model", _("Bins"), bins)
+        return [*opening(*scorecard.card_items(facts)), model, validation, *appendix]
+    if facts.table("logistic_fit"):
+        first = opening(*equations.logistic_equations(facts), *figures("probabilities"))
+        tables = [*logistic.logistic_tables(facts), *figures("odds_ratios")]
+        model = Section("model", _("Logistic model"), tables)
+        return _for_a_paper(facts, [*first, model, rule, validation, *appendix])
+    first = opening(*figures("canonical"), *equations.discriminant_equations(facts))
+    return [*first, *describing, rule, validation, *closing]
 
 
 def _for_a_paper(facts: Facts, sections: Sequence[Section]) -> list[Section]:
@@ -102,7 +112,7 @@ def _for_a_paper(facts: Facts, sections: Sequence[Section]) -> list[Section]:
         "effects": settings.get("terms"),
         "cost": settings.get("costs") or settings.get("cutoff"),
         "misclassified": settings.get("id"),
-        "hosmer_lemeshow": facts.row("hosmer_lemeshow").get("p") is not None,
+        "hosmer_lemeshow": facts.has("hosmer_lemeshow", "p"),
     }
 
     def marked(item: Item) -> Item:

@@ -1,13 +1,15 @@
 """The checks of equal covariances and of normality, and what they imply for the rule."""
 
+from collections.abc import Iterator
+
 from discrim.errors import some_of
 from discrim.i18n import Message, _
 from discrim.report.content.facts import ALPHA, Facts, is_significant
-from discrim.report.content.layout import columns, listing
+from discrim.report.content.layout import columns, group_column
 from discrim.report.content.permutation import worth_shuffling
 from discrim.report.content.vocabulary import cite_chi2
-from discrim.report.document import Finding, Grid, Item, Series
-from discrim.report.text import MEASURE, PERCENT, RATIO, STATISTIC
+from discrim.report.document import Finding, Grid, Item
+from discrim.report.text import MEASURE, PERCENT, STATISTIC
 
 
 def assumptions_finding(facts: Facts) -> Finding:
@@ -23,8 +25,10 @@ def assumptions_finding(facts: Facts) -> Finding:
                 "in large samples."
             )
         )
-    if facts.method.shrinkage:
-        details += _shrinkage(facts)
+    if isinstance(used := facts.settings.get("shrinkage_used"), int | float):  # not one per group
+        details.append(
+            _("The rule shrinks the correlations toward zero by {amount}.", amount=PERCENT(used))
+        )
     normality, rejected_too = _normality(facts)
     details += normality
     if rejected or rejected_too:
@@ -56,8 +60,8 @@ def _covariances(facts: Facts) -> tuple[list[Message], bool]:
 
 
 def _untested(facts: Facts) -> list[Message]:
-    if not facts.row("notes", table="box_m", code="not_independent"):
-        return facts.notes("box_m")[-1:]
+    if not facts.notes(table="box_m", code="not_independent"):
+        return facts.notes(table="box_m")[-1:]
     message = _(
         "Equal covariances and normality are not tested, since those tests assume independent "
         "rows of equal weight."
@@ -71,16 +75,11 @@ def _has_separate_covariances(facts: Facts) -> bool:
 
 
 def _other_rule(facts: Facts) -> list[Message]:
-    rows = (
-        {row["method"]: row for row in table.rows()}
-        if (table := facts.table("rule_comparison"))
-        else {}
-    )
-    measure = "expected_cost" if facts.settings.get("costs") else "accuracy"
+    rows, measure = {row["method"]: row for row in facts.rows("rule_comparison")}, facts.criterion
     if not rows or any(row[measure] is None for row in rows.values()):
         if _has_separate_covariances(facts):
             return [_("This rule does not assume them.")]
-        return facts.notes("rule_comparison")[:1]
+        return facts.notes(table="rule_comparison")[:1]
     if measure == "expected_cost":
         message = _(
             "The quadratic rule, which does not assume them, validates at an expected cost of "
@@ -96,16 +95,8 @@ def _other_rule(facts: Facts) -> list[Message]:
     return [message]
 
 
-def _shrinkage(facts: Facts) -> list[Message]:
-    amount = facts.settings.get("shrinkage_used")
-    if not isinstance(amount, int | float):
-        return []
-    return [_("The rule shrinks the correlations toward zero by {amount}.", amount=PERCENT(amount))]
-
-
 def _normality(facts: Facts) -> tuple[list[Message], bool]:
-    table = facts.table("normality")
-    tested = [row for row in table.rows() if row["p"] is not None] if table else []
+    tested = [row for row in facts.rows("normality") if row["p"] is not None]
     if not tested:
         return [], False
     # Two tests in each of many groups would otherwise reject somewhere by chance.
@@ -117,8 +108,7 @@ def _normality(facts: Facts) -> tuple[list[Message], bool]:
     return [_("Mardia's tests reject normality in: {groups}.", groups=some_of(failing))], True
 
 
-def assumption_tables(facts: Facts) -> list[Item]:
-    items: list[Item] = []
+def assumption_tables(facts: Facts) -> Iterator[Item]:
     if table := facts.table("box_m"):
         series = [
             *columns(facts, table, "m"),
@@ -126,35 +116,24 @@ def assumption_tables(facts: Facts) -> list[Item]:
             *columns(facts, table, "f df1 df2 f_p", _("F approximation")),
         ]
         reading = _("A small p points to unequal covariances, or to data that are not normal.")
-        items.append(Grid("box_m", _("Box's test of equal covariances"), reading, series))
+        yield Grid("box_m", _("Box's test of equal covariances"), reading, series)
     if table := facts.table("log_determinants"):
-        series = [
-            Series(_("Group"), [_("Pooled") if name is None else name for name in table["group"]]),
-            Series(_("Log determinant"), table["log_determinant"], RATIO),
-        ]
+        series = [group_column(table, _("Pooled")), *columns(facts, table, "log_determinant")]
         reading = _("The larger the log determinant, the more widely the group is spread.")
-        items.append(Grid("log_determinants", _("Spread of the groups"), reading, series))
-    return [
-        *items,
-        *listing(
-            facts,
-            "rule_comparison",
-            "method validation accuracy balanced_accuracy prior_error expected_cost",
-            _("Linear and quadratic rules"),
-            _("Both are validated on the same cases. A small gap may be chance."),
-        ),
-        *listing(
-            facts,
-            "normality",
-            "group test statistic p",
-            _("Mardia's tests of normality"),
-            _("A small p says that the group is not multivariate normal."),
-        ),
-        *listing(
-            facts,
-            "least_typical",
-            f"row {'id' if facts.settings.get('id') else ''} group predicted d2 typicality",
-            _("Least typical training cases"),
-            _("These lie farthest from the group they are assigned to. Check them for errors."),
-        ),
-    ]
+        yield Grid("log_determinants", _("Spread of the groups"), reading, series)
+    if table := facts.table("rule_comparison"):
+        names = "method validation accuracy balanced_accuracy prior_error expected_cost"
+        series = columns(facts, table, names)
+        reading = _("Both are validated on the same cases. A small gap may be chance.")
+        yield Grid("rule_comparison", _("Linear and quadratic rules"), reading, series)
+    if table := facts.table("normality"):
+        series = columns(facts, table, "group test statistic p")
+        reading = _("A small p says that the group is not multivariate normal.")
+        yield Grid("normality", _("Mardia's tests of normality"), reading, series)
+    if table := facts.table("least_typical"):
+        case = "row id" if facts.settings.get("id") else "row"
+        series = columns(facts, table, f"{case} group predicted d2 typicality")
+        reading = _(
+            "These lie farthest from the group they are assigned to. Check them for errors."
+        )
+        yield Grid("least_typical", _("Least typical training cases"), reading, series)

@@ -12,12 +12,11 @@ from discrim.numerics.arrays import Floats
 from discrim.numerics.cases import ArrayCases, Block
 from discrim.numerics.moments import gather_moments
 from discrim.report.content.facts import Facts
-from discrim.report.document import Chart
-from discrim.report.text import COUNT
+from discrim.report.document import Text
 
 MOST_EFFECTS = 24
 MOST_LINES = 7
-_MOST_LEVELS = 8
+MOST_LEVELS = 8
 _POINTS = 60
 
 
@@ -29,39 +28,9 @@ class Effect:
     lines: tuple[str, ...] = ()  # of two groups, the levels of a column that it interacts with
 
 
-def effect_charts(facts: Facts) -> list[Chart]:
-    schema, count = facts.model.schema, len(facts.model.schema.predictors)
-    if facts.model.decision.priors is None:
-        return []
-    reading = _(
-        "How the model's probability moves with one predictor, while the others stay at their "
-        "median or commonest level. Numbers run from their 1st to their 99th percentile."
-    )
-    notes = []
-    if count > MOST_EFFECTS:
-        text = _(
-            "Only the strongest variables are drawn: {shown} of {variables}.",
-            shown=MOST_EFFECTS,
-            variables=COUNT(count),
-        )
-        notes.append(text)
-    if any(
-        len(column.levels or ()) + column.indicator > _MOST_LEVELS for column in schema.predictors
-    ):
-        notes.append(_("Of a column with many levels, the commonest are drawn."))
-    if len(facts.groups) > MOST_LINES:
-        text = _(
-            "Only the largest groups are drawn: {shown} of {groups}.",
-            shown=MOST_LINES,
-            groups=COUNT(len(facts.groups)),
-        )
-        notes.append(text)
-    return [Chart("effects", _("Effects of the predictors"), reading, tuple(notes))]
-
-
 def effects(facts: Facts) -> list[Effect]:
     schema = facts.model.schema
-    spreads = [_spread(schema, column, facts.sample) for column in schema.predictors]
+    spreads = [_percentiles(schema, column, facts.sample) for column in schema.predictors]
     typical = [_typical(*pair) for pair in zip(schema.predictors, spreads, strict=True)]
 
     def probabilities(changed: dict[int, Floats], length: int) -> Floats:
@@ -105,7 +74,7 @@ def _strongest(schema: Schema, sample: Block) -> list[int]:
     return sorted(np.argsort(ranks, kind="stable")[:MOST_EFFECTS].tolist())
 
 
-def _spread(schema: Schema, column: Column, sample: Block) -> Floats:
+def _percentiles(schema: Schema, column: Column, sample: Block) -> Floats:
     """The percentiles of a column's numbers or level codes."""
     if column.percentiles:
         return np.array(column.percentiles)
@@ -128,7 +97,7 @@ def _grid(column: Column, spread: Floats) -> Floats:
         low, high = spread[[1, -2] if spread[1] < spread[-2] else [0, -1]]
         return np.linspace(low, high, _POINTS)
     shares = np.bincount(spread.astype(np.intp), minlength=len(column.levels))
-    commonest = np.argsort(-shares, kind="stable")[: _MOST_LEVELS - column.indicator]
+    commonest = np.argsort(-shares, kind="stable")[: MOST_LEVELS - column.indicator]
     return np.append(np.sort(commonest), [np.nan] * column.indicator)
 
 
@@ -139,6 +108,6 @@ def _partner(schema: Schema, column: Column) -> int | None:
     return next((schema.position[name] for name in others if schema.levels(name)), None)
 
 
-def level_names(column: Column, codes: Floats) -> list[str]:
+def level_names(column: Column, codes: Floats) -> list[Text]:
     levels = column.levels or ()
-    return ["(missing)" if np.isnan(code) else levels[int(code)] for code in codes]
+    return [_("(missing)") if np.isnan(code) else levels[int(code)] for code in codes]

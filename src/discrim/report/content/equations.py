@@ -16,7 +16,7 @@ from discrim.report.document import Equation, Formulas, Item, Text
 from discrim.report.text import COEFFICIENT, PRECISE, Number, Style
 from discrim.tables import Table
 
-MOST_EQUATIONS = 6
+_MOST_EQUATIONS = 6
 _MOST_CANONICAL_EQUATIONS = 3
 _MOST_QUADRATIC_VARIABLES = 5
 _MOST_TERMS, _MOST_TERMS_IN_ALL = 60, 150
@@ -59,7 +59,7 @@ def _tabled(table: Table, coefficient: str) -> Polynomial:
     return dict(zip(names, table.numbers(coefficient).tolist(), strict=True))
 
 
-def formula_of(facts: Facts) -> Formula | None:
+def _formula_of(facts: Facts) -> Formula | None:
     """Of variables that are names only."""
     schema = facts.model.schema
     levels = {c.name: {level: Step(level) for level in c.levels or ()} for c in schema.predictors}
@@ -68,13 +68,14 @@ def formula_of(facts: Facts) -> Formula | None:
     return facts.model.rule.formula(inputs)
 
 
-def scores_of(facts: Facts) -> list[Value]:
+def _scores_of(facts: Facts) -> dict[str, Value]:
     """Each group's evidence with its log prior, as the model that scores has them."""
-    formula, decision = formula_of(facts), facts.model.decision
+    formula, decision = _formula_of(facts), facts.model.decision
     assert formula is not None
-    if decision.priors is None:
-        return list(formula.evidence)
-    return list(map(operator.add, formula.evidence, decision.log_priors.tolist()))
+    scores = list(formula.evidence)
+    if decision.priors is not None:
+        scores = list(map(operator.add, scores, decision.log_priors.tolist()))
+    return dict(zip(facts.groups, scores, strict=True))
 
 
 def _possible_groups(facts: Facts) -> list[str]:
@@ -85,11 +86,11 @@ def _possible_groups(facts: Facts) -> list[str]:
 
 def log_odds(facts: Facts, group: str, reference: str) -> tuple[str, Polynomial]:
     """The two sides of an equation."""
-    scores = dict(zip(facts.groups, scores_of(facts), strict=True))
+    scores = _scores_of(facts)
     return f"ln(P({group}) / P({reference}))", multiplied_out(scores[group] - scores[reference])
 
 
-def formulas(title: Message, reading: Message, equations: Sequence[Equation]) -> list[Item]:
+def _formulas(title: Message, reading: Message, equations: Sequence[Equation]) -> list[Item]:
     """Equations too long to read are left to their table."""
     sizes = [len(one.terms) for one in equations]
     if max(sizes) > _MOST_TERMS or sum(sizes) > _MOST_TERMS_IN_ALL:
@@ -103,7 +104,7 @@ def logistic_equations(facts: Facts) -> list[Item]:
     reference, groups = facts.row("logistic_fit")["reference"], _possible_groups(facts)
     reference = reference if reference in groups else groups[0]
     groups = [group for group in groups if group != reference]
-    if len(groups) > MOST_EQUATIONS:
+    if len(groups) > _MOST_EQUATIONS:
         return []
     equations = [equation(facts, *log_odds(facts, group, reference)) for group in groups]
     reading = _("P is a case's probability of being in the group, and ln the natural logarithm.")
@@ -112,7 +113,7 @@ def logistic_equations(facts: Facts) -> list[Item]:
             "These are the log odds under the given priors, as cases are scored. The constants in "
             "the table of coefficients are for groups as common as they are in the data."
         )
-    return [*formulas(_("Logistic model"), reading, equations), *decision_in_words(facts)]
+    return [*_formulas(_("Logistic model"), reading, equations), *decision_in_words(facts)]
 
 
 def _prior_factors(facts: Facts) -> Floats:
@@ -125,24 +126,22 @@ def discriminant_equations(facts: Facts) -> list[Item]:
     if facts.table("fisher_coefficients"):
         reading = fisher_reading(facts, facts.row("fisher_cutoff"))
         y = equation(facts, "y", log_odds(facts, *facts.groups)[1] | {(): 0.0})
-        return [*formulas(_("Fisher's discriminant function"), reading, [y]), *_doubt(facts)]
+        return [*_formulas(_("Fisher's discriminant function"), reading, [y]), *_doubt(facts)]
     return [*_rule_equations(facts), *_canonical_equations(facts)]
 
 
 def _rule_equations(facts: Facts) -> list[Item]:
     n_variables = len(facts.model.schema.variables)
-    if len(facts.groups) > MOST_EQUATIONS:
-        return []
     table = facts.table("classification_functions")
-    if not table and n_variables > _MOST_TERMS:
+    if len(facts.groups) > _MOST_EQUATIONS or (not table and n_variables > _MOST_TERMS):
         return []
-    if (formula := formula_of(facts)) is None:
+    if (formula := _formula_of(facts)) is None:
         return []
     if formula.cumulative_logits:
         return _cumulative_equations(facts, formula)
     if not table and n_variables > _MOST_QUADRATIC_VARIABLES:
         return []
-    groups, scores = _possible_groups(facts), dict(zip(facts.groups, scores_of(facts), strict=True))
+    groups, scores = _possible_groups(facts), _scores_of(facts)
     functions = [multiplied_out(scores[group]) for group in groups]
     if table:  # The tabled functions differ from the rule's by a term that all groups share.
         tabled, first = _tabled(table.where(group=groups[0]), "coefficient"), functions[0]
@@ -152,7 +151,7 @@ def _rule_equations(facts: Facts) -> list[Item]:
         ]
     pairs = zip(groups, functions, strict=True)
     equations = [equation(facts, f"f({group})", function) for group, function in pairs]
-    items = formulas(_("Classification functions"), classification_reading(facts), equations)
+    items = _formulas(_("Classification functions"), classification_reading(facts), equations)
     return [*items, *(decision_in_words(facts) if _is_moved(facts) else _doubt(facts))]
 
 
@@ -172,7 +171,7 @@ def _cumulative_equations(facts: Facts, formula: Formula) -> list[Item]:
                 for group, factor in zip(facts.groups, factors, strict=True)
             ],
         )
-    return [*formulas(_("Ordinal model"), reading, equations), *decision_in_words(facts)]
+    return [*_formulas(_("Ordinal model"), reading, equations), *decision_in_words(facts)]
 
 
 def _canonical_equations(facts: Facts) -> list[Item]:
@@ -183,7 +182,7 @@ def _canonical_equations(facts: Facts) -> list[Item]:
     equations = [equation(facts, f"z{n}", _tabled(table.where(function=n), "raw")) for n in numbers]
     whole = len(numbers) == facts.n_functions
     title = _("Canonical functions") if whole else _("Leading canonical functions")
-    return formulas(
+    return _formulas(
         title, _("They give a case's canonical scores, the axes of the plots."), equations
     )
 

@@ -3,21 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from discrim.data.columns.schema import Column
+from discrim.fitting.method import Method
 from discrim.i18n import Message
+from discrim.model import FittedModel
 from discrim.numerics.arrays import Floats
 from discrim.numerics.cases import Block
 from discrim.report.results import Results
 from discrim.report.text import shorten
 from discrim.tables import Table
-
-if TYPE_CHECKING:
-    from discrim.data.columns.schema import Column
-    from discrim.fitting.method import Method
-    from discrim.model import FittedModel
 
 ALPHA = 0.05
 _LONGEST_LABEL = 60
@@ -32,7 +30,11 @@ class Facts:
         return self.results.settings
 
     @property
-    def model(self) -> "FittedModel":
+    def tables(self) -> Mapping[str, Table]:
+        return self.results.tables
+
+    @property
+    def model(self) -> FittedModel:
         assert self.results.model is not None
         return self.results.model
 
@@ -43,7 +45,7 @@ class Facts:
 
     def table(self, table_id: str) -> Table | None:
         """None if the table is absent or empty."""
-        return self.results.tables.get(table_id) or None
+        return self.tables.get(table_id) or None
 
     def row(self, table_id: str, **equal_to: Any) -> dict[str, Any]:
         """The first matching row; empty if there is none."""
@@ -52,33 +54,41 @@ class Facts:
             table = table.where(**equal_to)
         return table.take(slice(1)).rows()[0] if table else {}
 
-    def notes(self, table_id: str) -> list[Message]:
-        notes = self.table("notes")
-        return notes.where(table=table_id).cells("text") if notes else []
+    def rows(self, table_id: str) -> list[dict[str, Any]]:
+        return table.rows() if (table := self.table(table_id)) else []
+
+    def has(self, table_id: str, column: str) -> bool:
+        """Whether the table is there, with some value in this column."""
+        table = self.table(table_id)
+        return table is not None and any(cell is not None for cell in table.cells(column))
+
+    def notes(self, **equal_to: Any) -> list[Message]:
+        """Those of a `table`, or with a `code`."""
+        return self.tables["notes"].where(**equal_to).cells("text")
 
     @cached_property
     def groups(self) -> list[str]:
-        return self.results.tables["groups"].cells("group")
+        return self.tables["groups"].cells("group")
 
     @cached_property
     def counts(self) -> Floats:
-        return self.results.tables["groups"].numbers("count")
+        return self.tables["groups"].numbers("count")
 
     @cached_property
-    def predictors(self) -> "list[Column]":
+    def predictors(self) -> list[Column]:
         """The columns that could take part, whether or not selection chose them."""
-        dropped = set(self.results.tables["dropped"].cells("variable"))
+        dropped = set(self.tables["dropped"].cells("variable"))
         return [column for column in self.results.predictors if column.name not in dropped]
 
     @property
-    def method(self) -> "Method":
+    def method(self) -> Method:
         assert self.results.method is not None
         return self.results.method
 
     @property
     def selected_by_f(self) -> bool:
         """Whether stepwise selection tested F, and not likelihood ratios."""
-        return not self.row("notes", table="stepwise", code="likelihood_ratio")
+        return not self.notes(table="stepwise", code="likelihood_ratio")
 
     @property
     def validation(self) -> str:
@@ -89,6 +99,16 @@ class Facts:
     def weighted(self) -> bool:
         """Whether survey weights make the counts estimates, and not numbers of cases."""
         return bool(self.settings.get("survey_weights"))
+
+    @property
+    def independent(self) -> bool:
+        """Whether the rows are independent, and of equal weight."""
+        return not any(map(self.settings.get, ("subject", "survey_weights", "strata")))
+
+    @property
+    def criterion(self) -> str:
+        """The measure by which rules are compared."""
+        return "expected_cost" if self.settings.get("costs") else "accuracy"
 
     @property
     def has_given_priors(self) -> bool:
@@ -117,7 +137,7 @@ class Facts:
 
     def confusion_of(self, validation: str) -> Floats:
         """(g, g + 1): the last column holds the cases that could not be classified."""
-        table = self.results.tables["confusion"].where(validation=validation)
+        table = self.tables["confusion"].where(validation=validation)
         counts = table.matrix("count", actual=self.groups, predicted=[*self.groups, None])
         return np.nan_to_num(counts)
 
@@ -128,7 +148,7 @@ class Facts:
 
     def spreads(self, variables: Sequence[str | None]) -> tuple[Floats, Floats]:
         """Each variable's mean and standard deviation over all cases; 1 and 0 for the constant."""
-        table = self.results.tables["means"]
+        table = self.tables["means"]
         means, sds = (
             table.matrix(name, variable=variables, group=self.groups) for name in ("mean", "sd")
         )
@@ -149,13 +169,10 @@ class Facts:
             for level in (*column.levels[1:], "(missing)")
         }
 
-    def label(self, variable: str) -> str | None:
-        """The file's label of a column, or of the column behind an indicator."""
-        labels = self.results.variable_labels
-        return labels.get(variable) or labels.get(variable.partition("=")[0])
-
     def named(self, variable: str) -> str:
-        label = self.label(variable)
+        """With the file's label of the column, or of the column behind an indicator."""
+        labels = self.results.variable_labels
+        label = labels.get(variable) or labels.get(variable.partition("=")[0])
         return f"{variable} – {shorten(label, _LONGEST_LABEL)}" if label else variable
 
     def largest_groups(self, most: int) -> list[int]:

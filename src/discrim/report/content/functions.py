@@ -1,6 +1,6 @@
 """The fitted discriminant functions, as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from discrim.i18n import Message, _
@@ -12,13 +12,7 @@ from discrim.report.content.equations import (
     working_styles,
 )
 from discrim.report.content.facts import Facts
-from discrim.report.content.layout import (
-    columns,
-    listing,
-    matrix_columns,
-    ranked_variables,
-    variable_column,
-)
+from discrim.report.content.layout import columns, matrix_columns, ranked_variables, variable_column
 from discrim.report.content.vocabulary import function_name
 from discrim.report.document import Grid, Item, Series, Text
 from discrim.report.text import COEFFICIENT, PRECISE, RATIO, Number
@@ -59,7 +53,7 @@ _SHORT_TITLES = {
 }
 
 
-def coefficient_columns(
+def _coefficient_columns(
     facts: Facts, variables: Sequence[str | None], headings: Sequence[Text], matrix: Floats
 ) -> list[Series]:
     """Columns of coefficients to compute with, if a page could show them; else plain ones."""
@@ -72,30 +66,28 @@ def coefficient_columns(
     ]
 
 
-def canonical_tables(facts: Facts) -> list[Item]:
-    items = listing(
-        facts,
-        "canonical",
-        "function eigenvalue share cumulative_share correlation se",
-        _("Eigenvalues"),
-        _("Each function separates the groups as well as it can, uncorrelated with those before."),
-    )
+def canonical_tables(facts: Facts) -> Iterator[Item]:
     if table := facts.table("canonical"):
+        series = columns(facts, table, "function eigenvalue share cumulative_share correlation se")
+        reading = _(
+            "Each function separates the groups as well as it can, uncorrelated with those before."
+        )
+        yield Grid("canonical", _("Eigenvalues"), reading, series)
         series = [
             *columns(facts, table, "function wilks"),
             *columns(facts, table, "chi2 df chi2_p", _("Bartlett's test")),
             *columns(facts, table, "f df1 df2 f_p", _("Rao's test")),
         ]
         reading = _("Each row tests whether this function and the later ones separate the groups.")
-        items.append(Grid("canonical", _("Tests of the functions"), reading, series))
-    items += _coefficients(facts, "canonical_coefficients")
-    return [*items, *_centroids(facts, "centroids")]
+        yield Grid("canonical", _("Tests of the functions"), reading, series)
+    yield from _coefficients(facts, "canonical_coefficients")
+    yield from _centroids(facts, "centroids")
 
 
 def rotated_tables(facts: Facts) -> list[Item]:
     table, shares = facts.table("rotation"), facts.table("rotated_shares")
     if not table or not shares:
-        return [*facts.notes("rotation")]
+        return [*facts.notes(table="rotation")]
     numbers = table.distinct("function")
     matrix = table.matrix("value", function=numbers, original=numbers)
     headings = [function_name(number) for number in numbers]
@@ -126,7 +118,7 @@ def _coefficients(facts: Facts, source: str) -> list[Grid]:
             matrix = table.matrix(kind, variable=rows, function=numbers)
             own = matrix_columns(headings, matrix, RATIO)
             if kind == "raw":
-                own = coefficient_columns(facts, rows, headings, matrix)
+                own = _coefficient_columns(facts, rows, headings, matrix)
             if len(shown) > 1:
                 name = _SHORT_TITLES[kind.removesuffix("_total")]
                 alone = len(own) == 1
@@ -144,40 +136,32 @@ def _coefficients(facts: Facts, source: str) -> list[Grid]:
         "The same, with correlations and standard deviations taken over all cases. The "
         "between-group structure correlates the group means with the centroids."
     )
+    of_all_cases = "structure_total", "standardized_total", "structure_between"
     return [
         grid(_("Canonical coefficients"), within, "structure", "standardized", "raw"),
-        grid(
-            _("Total-sample coefficients"),
-            total,
-            "structure_total",
-            "standardized_total",
-            "structure_between",
-        ),
+        grid(_("Total-sample coefficients"), total, *of_all_cases),
     ]
 
 
-def _centroids(facts: Facts, source: str) -> list[Grid]:
-    table = facts.table(source)
-    if not table:
-        return []
-    numbers = table.distinct("function")
-    matrix = table.matrix("value", group=facts.groups, function=numbers)
-    series = matrix_columns([function_name(number) for number in numbers], matrix, RATIO)
-    reading = _("Each group's mean score, in within-group standard deviations.")
-    series.insert(0, Series(_("Group"), facts.groups))
-    return [Grid(source, _("Group centroids"), reading, series)]
+def _centroids(facts: Facts, source: str) -> Iterator[Grid]:
+    if table := facts.table(source):
+        numbers = table.distinct("function")
+        matrix = table.matrix("value", group=facts.groups, function=numbers)
+        series = matrix_columns([function_name(number) for number in numbers], matrix, RATIO)
+        reading = _("Each group's mean score, in within-group standard deviations.")
+        series.insert(0, Series(_("Group"), facts.groups))
+        yield Grid(source, _("Group centroids"), reading, series)
 
 
-def rule_tables(facts: Facts) -> list[Item]:
-    items: list[Item] = []
+def rule_tables(facts: Facts) -> Iterator[Item]:
     if table := facts.table("fisher_coefficients"):
         variables = ranked_variables(facts, table)
         matrix = table.matrix("coefficient", variable=variables)[:, None]
-        series = coefficient_columns(facts, variables, [_("Coefficient")], matrix)
+        series = _coefficient_columns(facts, variables, [_("Coefficient")], matrix)
         series.insert(0, variable_column(facts, variables))
         reading = _("Multiply a case's values by these and add them up to get its y.")
         title = _("Fisher's discriminant function")
-        items.append(Grid("fisher_coefficients", title, reading, series))
+        yield Grid("fisher_coefficients", title, reading, series)
     if point := facts.row("fisher_cutoff"):
         rows = {
             "mean_first": _("Mean of y in '{group}'", group=facts.groups[0]),
@@ -191,14 +175,11 @@ def rule_tables(facts: Facts) -> list[Item]:
             Series(_("Value"), [point[name] for name in rows], PRECISE),
         ]
         title = _("Cut-off of Fisher's function")
-        items.append(Grid("fisher_cutoff", title, fisher_reading(facts, point), series))
+        yield Grid("fisher_cutoff", title, fisher_reading(facts, point), series)
     if table := facts.table("classification_functions"):
         variables = ranked_variables(facts, table)
         matrix = table.matrix("coefficient", variable=variables, group=facts.groups)
-        series = [
-            variable_column(facts, variables),
-            *coefficient_columns(facts, variables, facts.groups, matrix),
-        ]
+        series = _coefficient_columns(facts, variables, facts.groups, matrix)
+        series.insert(0, variable_column(facts, variables))
         title, reading = _("Classification functions"), classification_reading(facts)
-        items.append(Grid("classification_functions", title, reading, series))
-    return items
+        yield Grid("classification_functions", title, reading, series)

@@ -65,8 +65,9 @@ def odds_notes(facts: Facts, table: Table) -> tuple[Message, ...]:
         notes.append(_("Each odds ratio is per the stated number of units, not per one."))
     if any(column.indicator for column in facts.model.schema.predictors):
         message = _(
-            "A row marked (missing) compares a case that lacks the value with one that has the "
-            "value that was filled in."
+            "A row marked {mark} compares a case that lacks the value with one that has the "
+            "value that was filled in.",
+            mark=_("(missing)"),
         )
         notes.append(message)
     return tuple(notes)

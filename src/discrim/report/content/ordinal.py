@@ -12,7 +12,7 @@ _MOST_NAMED = 6
 
 
 def model_finding(facts: Facts) -> Finding:
-    fit, separation = facts.row("ordinal_fit"), facts.row("notes", code="separation")
+    fit = facts.row("ordinal_fit")
     lead = [
         _(
             "The groups are taken in this order, from the lowest: {groups}. If that is not their "
@@ -29,12 +29,12 @@ def model_finding(facts: Facts) -> Finding:
                 "The data do not show that the variables are related to that order: {test}.", **test
             )
         )
-    return Finding(_("Model"), lead, [separation["text"]] if separation else [])
+    return Finding(_("Model"), lead, facts.notes(code="separation")[:1])
 
 
 def variables_finding(facts: Facts) -> Finding:
     """A variable with no odds ratio of its own has no one direction either."""
-    rows = strongest_first(facts.results.tables["ordinal_coefficients"], "z").rows()
+    rows = strongest_first(facts.tables["ordinal_coefficients"], "z").rows()
     rows = [row for row in rows if is_significant(row["p"]) and row["odds_ratio"]][:_MOST_NAMED]
     lead = selection_result(facts)
     if names := [facts.named(row["variable"]) for row in rows if row["estimate"] > 0]:

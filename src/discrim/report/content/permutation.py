@@ -1,8 +1,10 @@
 """The permutation tests, and when a reader should ask for them."""
 
+from collections.abc import Iterator
+
 from discrim.i18n import Message, _
 from discrim.report.content.facts import ALPHA, Facts
-from discrim.report.content.layout import columns
+from discrim.report.content.layout import columns, in_own_units
 from discrim.report.content.vocabulary import VALIDATIONS, cite_p
 from discrim.report.document import Finding, Grid, Item, Series
 from discrim.report.text import COUNT, MEASURE, PERCENT
@@ -14,7 +16,7 @@ _FEW_CASES, _FEW_PER_VARIABLE, _MANY_CASES = 20, 5, 1000
 def permutation_finding(facts: Facts) -> Finding:
     wilks, accuracy = (facts.row("permutation", statistic=name) for name in ("wilks", "accuracy"))
     if accuracy.get("p") is None:
-        return Finding(_("Chance"), facts.notes("permutation") or permutation_advice(facts))
+        return Finding(_("Chance"), facts.notes(table="permutation") or _advice(facts))
     values = {
         "accuracy": PERCENT(accuracy["value"]),
         "validation": VALIDATIONS[accuracy["validation"]],
@@ -65,7 +67,7 @@ def worth_shuffling(facts: Facts) -> bool:
     return not (facts.table("permutation") or survey) and facts.counts.sum() <= _MANY_CASES
 
 
-def permutation_advice(facts: Facts) -> list[Message]:
+def _advice(facts: Facts) -> list[Message]:
     if not worth_shuffling(facts):
         return []
     if facts.settings.get("stepwise"):
@@ -76,20 +78,16 @@ def permutation_advice(facts: Facts) -> list[Message]:
     return []
 
 
-def permutation_grid(facts: Facts) -> list[Item]:
+def permutation_grid(facts: Facts) -> Iterator[Item]:
     table = facts.table("permutation")
     if not table:
-        return []
-
-    def styled(heading: Message, name: str) -> Series:
-        wilks, accuracy = table.cells(name)
-        return Series(heading, [MEASURE(wilks), PERCENT(accuracy)], MEASURE)
-
+        return
+    statistics = table["statistic"]
     series = [
         Series(_("Statistic"), [_("Wilks' lambda"), _("Accuracy")]),
         *columns(facts, table, "validation"),
-        styled(_("Value"), "value"),
-        styled(_("Mean of the shuffles"), "chance"),
+        in_own_units(_("Value"), statistics, table["value"]),
+        in_own_units(_("Mean of the shuffles"), statistics, table["chance"]),
         Series(_("Shuffles"), table["permutations"], COUNT),
         *columns(facts, table, "p"),
     ]
@@ -97,4 +95,4 @@ def permutation_grid(facts: Facts) -> list[Item]:
         "The groups were shuffled and the whole procedure was done again. A small p says that "
         "chance seldom does as well."
     )
-    return [Grid("permutation", _("Permutation tests"), reading, series)]
+    yield Grid("permutation", _("Permutation tests"), reading, series)

@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from discrim.i18n import Message, _, with_marks
 from discrim.numerics.decision import TIE
+from discrim.numerics.scorecard import MISSING_BIN
 from discrim.report.content.equations import decision_in_words, log_odds, written
 from discrim.report.content.facts import Facts
 from discrim.report.content.layout import columns, variable_names
-from discrim.report.document import Chart, Finding, Formulas, Grid, Item, Series, Text
+from discrim.report.document import Finding, Formulas, Grid, Item, Series, Text
 from discrim.report.text import COUNT, PERCENT, RATIO
 from discrim.tables import Table
 
-MOST_PANELS = 24
 _LEADING = 5
 _MOST_ROWS = 200
 _POINTS = replace(COUNT, grouped=False)
@@ -29,26 +29,25 @@ def positive_and_other(facts: Facts) -> tuple[str, str]:
 
 def card_columns(facts: Facts) -> dict[str, Table]:
     """Each column's part of the card, the most informative first."""
-    card = facts.results.tables["scorecard"]
-    ranked = facts.results.tables["information"].cells("variable")
+    card = facts.tables["scorecard"]
+    ranked = facts.tables["information"].cells("variable")
     return {name: part for name in ranked if len(part := card.where(variable=name))}
 
 
 def bin_names(facts: Facts, name: str, labels: Sequence[str]) -> list[Text]:
-    """The edges of a numeric column take the language's decimal mark."""
     schema = facts.model.schema
-    if name in schema.columns and schema.levels(name):
-        return [_translated(label) or label for label in labels]
-    return [_translated(label) or Message("{bin}", {"bin": _Edges(label)}) for label in labels]
+    named = str if name in schema.columns and schema.levels(name) else _Interval
+    return [_("(missing)") if label == MISSING_BIN else named(label) for label in labels]
 
 
-def _translated(label: str) -> Message | None:
-    return _("(missing)") if label == "(missing)" else None
+@dataclass(frozen=True)
+class _Interval:
+    """Its edges take the language's decimal mark."""
 
+    english: str
 
-class _Edges(str):
     def text(self, lang: str) -> str:
-        return with_marks(self, lang)
+        return with_marks(self.english, lang)
 
 
 def _extremes(facts: Facts) -> tuple[int, int]:
@@ -88,12 +87,12 @@ def card_finding(facts: Facts) -> Finding:
     )
     if least == most:
         scale = _("No column tells the groups apart, so every case gets the same points.")
-    cautions = [row["text"]] if (row := facts.row("notes", code="separation")) else []
+    cautions = facts.notes(code="separation")[:1]
     return Finding(_("Scorecard"), [scale, *_cutoff_in_points(facts)], cautions)
 
 
 def columns_finding(facts: Facts) -> Finding:
-    on_card, information = card_columns(facts), facts.results.tables["information"]
+    on_card, information = card_columns(facts), facts.tables["information"]
     leading = [
         Message("{name} ({iv})", {"name": facts.named(row["variable"]), "iv": RATIO(row["iv"])})
         for row in information.rows()
@@ -130,18 +129,17 @@ def card_items(facts: Facts) -> list[Item]:
     )
     left, right = log_odds(facts, other, positive)
     sizes = np.array([max(map(abs, _extremes(facts))) if names else 1.0 for names in right])
-    odds = Formulas(
-        _("From points to odds"), decision_in_words(facts)[0], [written(left, right, sizes)]
-    )
+    decision, *doubt = decision_in_words(facts)
+    odds = Formulas(_("From points to odds"), decision, [written(left, right, sizes)])
     # The formats cut a long table short, and a card is of no use unless it is whole.
     pages = [slice(start, start + _MOST_ROWS) for start in range(0, len(card), _MOST_ROWS)]
     paged = [[replace(one, values=one.values[page]) for one in series] for page in pages]
     grids = [Grid("scorecard", _("Scorecard"), reading, page) for page in paged]
-    return [*grids, odds, *decision_in_words(facts)[1:]]
+    return [*grids, odds, *doubt]
 
 
-def information_items(facts: Facts) -> list[Item]:
-    table = facts.results.tables["information"]
+def information_grid(facts: Facts) -> Grid:
+    table = facts.tables["information"]
     series = [
         *columns(facts, table, "variable"),
         Series(_("Information value"), table["iv"], RATIO),
@@ -150,23 +148,4 @@ def information_items(facts: Facts) -> list[Item]:
         "How well a column's bins tell the groups apart by themselves, in the training cases. By "
         "custom, under 0.02 is useless and over 0.3 is strong."
     )
-    return [Grid("information", _("Information values"), reading, series)]
-
-
-def card_charts(facts: Facts) -> list[Chart]:
-    if not facts.table("scorecard"):
-        return []
-    reading = _(
-        "Bars give each bin's share of '{group}' in the training cases, and the dashed line that "
-        "of all cases. The numbers are the bin's points and, in brackets, its cases.",
-        group=positive_and_other(facts)[0],
-    )
-    notes: tuple[Message, ...] = ()
-    if (count := len(card_columns(facts))) > MOST_PANELS:
-        cut = _(
-            "Only the strongest variables are drawn: {shown} of {variables}.",
-            shown=MOST_PANELS,
-            variables=COUNT(count),
-        )
-        notes = (cut,)
-    return [Chart("bins", _("Risk by bin"), reading, notes)]
+    return Grid("information", _("Information values"), reading, series)

@@ -1,5 +1,6 @@
 """Whether the groups differ, and in which variables."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from discrim.errors import some_of
 from discrim.i18n import Message, _, _n
 from discrim.report.content.facts import ALPHA, Facts, is_significant, strongest_first
-from discrim.report.content.layout import MANY_VARIABLES, column, columns, listing
+from discrim.report.content.layout import MANY_VARIABLES, column, columns
 from discrim.report.content.vocabulary import cite_f, with_value
 from discrim.report.document import Finding, Grid, Item
 from discrim.report.text import MEASURE, PERCENT, RATIO, STATISTIC
 from discrim.tables import Table
 
-MOST_VARIABLES_NAMED = 4
+_MOST_NAMED = 4
+_MOST_PAIRS = 28  # of eight groups
 _BY_COLUMN = {"univariate": "column_tests", "contributions": "column_contributions"}
 
 
@@ -29,28 +31,21 @@ def selection_caution(facts: Facts) -> list[Message]:
 
 
 def difference_finding(facts: Facts) -> Finding:
-    wilks = facts.row("manova", test="wilks")
+    wilks, caution = facts.row("manova", test="wilks"), selection_caution(facts)
     if (design := facts.row("design_test")).get("p") is not None:
-        return Finding(
-            _("Groups"), [_design_test(design)], selection_caution(facts), _closest_pair(facts)
-        )
+        return Finding(_("Groups"), [_design_test(design)], caution, _closest_pair(facts))
     if wilks.get("p") is None:
-        lead = (
-            facts.notes("design_test")[:1]
-            or facts.notes("manova")
-            or [_("Whether the group means differ was not tested.")]
-        )
-        return Finding(_("Groups"), lead)
+        why = facts.notes(table="design_test")[:1] or facts.notes(table="manova")
+        return Finding(_("Groups"), why or [_("Whether the group means differ was not tested.")])
     test = {"wilks": MEASURE(wilks["value"]), "test": cite_f(wilks)}
     if not is_significant(wilks["p"]):
         message = _(
             "The data do not show that the group means differ: Wilks' lambda = {wilks}, {test}.",
             **test,
         )
-        return Finding(_("Groups"), [message], selection_caution(facts))
+        return Finding(_("Groups"), [message], caution)
     message = _("The group means differ: Wilks' lambda = {wilks}, {test}.", **test)
-    details = [*_dimensions(facts), *_closest_pair(facts)]
-    return Finding(_("Groups"), [message], selection_caution(facts), details)
+    return Finding(_("Groups"), [message], caution, [*_dimensions(facts), *_closest_pair(facts)])
 
 
 def _design_test(test: dict[str, float]) -> Message:
@@ -105,7 +100,7 @@ def _closest_pair(facts: Facts) -> list[Message]:
 
 def leading_variables(facts: Facts, table: Table, statistic: str) -> list[Message]:
     """The strongest of the variables that pass their test, each with its statistic."""
-    ranked = strongest_first(table, statistic).take(slice(MOST_VARIABLES_NAMED))
+    ranked = strongest_first(table, statistic).take(slice(_MOST_NAMED))
     return [
         with_value(facts.named(row["variable"]), STATISTIC(row[statistic]))
         for row in ranked.rows()
@@ -124,9 +119,8 @@ def many_tests_caution(table: Table) -> list[Message]:
 def variables_finding(facts: Facts) -> Finding:
     lead, cautions = selection_result(facts), []
     details: list[Message] = []
-    alone, together = (facts.table(_by_column(facts, source)) for source in _BY_COLUMN)
-    if together and np.isnan(together.numbers("p")).all():
-        together = None
+    alone, source = facts.table(_by_column(facts, "univariate")), _by_column(facts, "contributions")
+    together = facts.table(source) if facts.has(source, "p") else None
     if together and (names := leading_variables(facts, together, "f_remove")):
         lead.append(
             _("Given the others, these variables add most (F to remove): {names}.", names=names)
@@ -134,11 +128,8 @@ def variables_finding(facts: Facts) -> Finding:
         cautions = many_tests_caution(together)
     elif together:
         lead.append(_("No single variable adds significantly to the others."))
-    if (
-        alone
-        and not (together and len(together) == 1)
-        and (names := leading_variables(facts, alone, "f"))
-    ):
+    single = together and len(together) == 1  # Then both tests are the same.
+    if alone and not single and (names := leading_variables(facts, alone, "f")):
         message = _("On their own, these separate the groups best (F): {names}.", names=names)
         (details if together else lead).append(message)
         cautions = cautions if together else many_tests_caution(alone)
@@ -158,33 +149,29 @@ def selection_result(facts: Facts) -> list[Message]:
     return [message]
 
 
-def selection_tables(facts: Facts) -> list[Item]:
-    items: list[Item] = []
+def selection_tables(facts: Facts) -> Iterator[Item]:
     heading = "F" if facts.selected_by_f else "χ²"
-    if steps := facts.table("stepwise"):
+    if table := facts.table("stepwise"):
         series = [
-            *columns(facts, steps, "step action variable"),
-            column(facts, steps, "f", heading),
-            *columns(facts, steps, "p wilks" if facts.selected_by_f else "p"),
+            *columns(facts, table, "step action variable"),
+            column(facts, table, "f", heading),
+            *columns(facts, table, "p wilks" if facts.selected_by_f else "p"),
         ]
         reading = _("Each test is of the step's variable, given those in the model at that step.")
-        items.append(Grid("stepwise", _("Steps of the selection"), reading, series))
-    if rest := facts.table("stepwise_left_out"):
-        rest = strongest_first(rest, "f")
+        yield Grid("stepwise", _("Steps of the selection"), reading, series)
+    if table := facts.table("stepwise_left_out"):
+        table = strongest_first(table, "f")
         series = [
-            column(facts, rest, "variable"),
-            column(facts, rest, "f", heading),
-            *columns(facts, rest, "p tolerance" if any(rest.cells("tolerance")) else "p"),
+            column(facts, table, "variable"),
+            column(facts, table, "f", heading),
+            *columns(facts, table, "p tolerance" if any(table.cells("tolerance")) else "p"),
         ]
         reading = _("What each would add to the final model, the strongest first.")
-        items.append(Grid("stepwise_left_out", _("Variables not selected"), reading, series))
-    items += listing(
-        facts,
-        "stepwise_models",
-        "step wilks f df1 df2 p ascc",
-        _("The model after each step"),
-        _("The test is of all its variables together. The last column runs from 0 to 1."),
-    )
+        yield Grid("stepwise_left_out", _("Variables not selected"), reading, series)
+    if table := facts.table("stepwise_models"):
+        series = columns(facts, table, "step wilks f df1 df2 p ascc")
+        reading = _("The test is of all its variables together. The last column runs from 0 to 1.")
+        yield Grid("stepwise_models", _("The model after each step"), reading, series)
     if table := facts.table("stepwise_variables"):
         table = table.take(np.lexsort((table["position"], table["step"])))
         series = columns(facts, table, "step position variable f p tolerance tolerance_within")
@@ -193,33 +180,25 @@ def selection_tables(facts: Facts) -> list[Item]:
             "the others. Step 0 is the start."
         )
         title = _("Variables in and out at each step")
-        items.append(Grid("stepwise_variables", title, reading, series, auxiliary=True))
-    return items
+        yield Grid("stepwise_variables", title, reading, series, auxiliary=True)
 
 
-def _by_variable(
-    facts: Facts, source: str, names: str, statistic: str, title: Message, reading: Message
-) -> list[Grid]:
-    table = facts.table(source)
-    if not table:
-        return []
-    if len(table) > MANY_VARIABLES:
-        table = strongest_first(table, statistic)
-    return [Grid(source, title, reading, columns(facts, table, names))]
-
-
-def _alone(facts: Facts, source: str, title: Message) -> list[Grid]:
+def _alone(facts: Facts, source: str, title: Message) -> Iterator[Grid]:
     reading = _("The smaller the lambda and the larger the F, the better it separates the groups.")
-    return _by_variable(facts, source, "variable wilks f df1 df2 p", "f", title, reading)
+    if table := facts.table(source):
+        table = strongest_first(table, "f") if len(table) > MANY_VARIABLES else table
+        yield Grid(source, title, reading, columns(facts, table, "variable wilks f df1 df2 p"))
 
 
-def _together(facts: Facts, source: str, title: Message) -> list[Grid]:
+def _together(facts: Facts, source: str, title: Message) -> Iterator[Grid]:
     reading = _(
         "A large F to remove marks a variable that the others cannot replace. A tolerance near 0 "
         "marks one that nearly repeats them."
     )
     names = "variable partial_wilks f_remove df1 df2 p tolerance tolerance_within"
-    return _by_variable(facts, source, names, "f_remove", title, reading)
+    if table := facts.table(source):
+        table = strongest_first(table, "f_remove") if len(table) > MANY_VARIABLES else table
+        yield Grid(source, title, reading, columns(facts, table, names))
 
 
 def indicator_tables(facts: Facts) -> list[Item]:
@@ -231,37 +210,23 @@ def indicator_tables(facts: Facts) -> list[Item]:
     return [replace(grid, auxiliary=True) for grid in grids if facts.table("column_tests")]
 
 
-def difference_tables(facts: Facts) -> list[Item]:
-    return [
-        *listing(
-            facts,
-            "design_test",
-            "f df1 df2 p",
-            _("Design-based test of equal group means"),
-            _("A small p says that the groups differ on the variables taken together."),
-        ),
-        *listing(
-            facts,
-            "manova",
-            "test value f df1 df2 p",
-            _("Tests of equal group means"),
-            _("A small p says that the groups differ on the variables taken together."),
-        ),
-        *_alone(facts, _by_column(facts, "univariate"), _("Each variable on its own")),
-        *_together(facts, _by_column(facts, "contributions"), _("Each variable given the others")),
-        *_distances(facts),
-    ]
-
-
-def _distances(facts: Facts) -> list[Item]:
-    table = facts.table("distances")
-    if not table:
-        return []
-    table = table.take(np.argsort(table.numbers("d2"), kind="stable"))
-    reading = _(
-        "Squared Mahalanobis distances between the group means, the closest pair first. The "
-        "p-values are not adjusted for the number of pairs."
-    )
-    series = columns(facts, table, "group other d2 f df1 df2 p")
-    grid = Grid("distances", _("Distances between groups"), reading, series)
-    return [replace(grid, auxiliary=len(table) > 28)]
+def difference_tables(facts: Facts) -> Iterator[Item]:
+    reading = _("A small p says that the groups differ on the variables taken together.")
+    if table := facts.table("design_test"):
+        series = columns(facts, table, "f df1 df2 p")
+        yield Grid("design_test", _("Design-based test of equal group means"), reading, series)
+    if table := facts.table("manova"):
+        series = columns(facts, table, "test value f df1 df2 p")
+        yield Grid("manova", _("Tests of equal group means"), reading, series)
+    yield from _alone(facts, _by_column(facts, "univariate"), _("Each variable on its own"))
+    source = _by_column(facts, "contributions")
+    yield from _together(facts, source, _("Each variable given the others"))
+    if table := facts.table("distances"):
+        table = table.take(np.argsort(table.numbers("d2"), kind="stable"))
+        reading = _(
+            "Squared Mahalanobis distances between the group means, the closest pair first. The "
+            "p-values are not adjusted for the number of pairs."
+        )
+        title = _("Distances between groups")
+        series = columns(facts, table, "group other d2 f df1 df2 p")
+        yield Grid("distances", title, reading, series, auxiliary=len(table) > _MOST_PAIRS)

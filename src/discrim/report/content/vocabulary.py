@@ -5,6 +5,7 @@ from typing import Any
 
 from discrim.i18n import Message, _
 from discrim.methods import METHOD_LABELS
+from discrim.numerics.cutoffs import CutoffAim
 from discrim.report.document import Text
 from discrim.report.text import (
     AUC,
@@ -73,31 +74,22 @@ CODES: dict[str, Mapping[str, Text]] = {
     "method": METHOD_LABELS,
     "other_method": METHOD_LABELS,
     "priors": PRIORS,
-    "metric": {
-        "recall": _("Accuracy in the group"),
-        **{name: heading for name, (heading, _style) in METRICS.items()},
-    },
 }
 # The heading of each column, and its style unless it holds labels.
 COLUMNS: dict[str, tuple[Text, Style | None]] = {
     **METRICS,
     "action": (_("Action"), None),
-    "amount": (_("Amount"), DF),
-    "classical_distance": (_("Classical distance"), STATISTIC),
-    "component": (_("Component"), None),
-    "mean": (_("Mean"), COEFFICIENT),
-    "option": (_("Option"), None),
-    "proportion": (_("Share of the group"), PERCENT),
-    "robust_distance": (_("Robust distance"), STATISTIC),
-    "threshold": (_("Threshold"), COEFFICIENT),
     "aic": ("AIC", STATISTIC),
+    "amount": (_("Amount"), DF),
     "ascc": (_("Average squared canonical correlation"), RATIO),
     "bic": ("BIC", STATISTIC),
     "calibration_intercept": (_("Calibration intercept"), RATIO),
     "calibration_slope": (_("Calibration slope"), RATIO),
     "chi2": ("χ²", STATISTIC),
     "chi2_p": ("p", P_VALUE),
+    "classical_distance": (_("Classical distance"), STATISTIC),
     "coefficient": (_("Coefficient"), COEFFICIENT),
+    "component": (_("Component"), None),
     "correlation": (_("Canonical correlation"), RATIO),
     "count": (_("Cases"), COUNT),
     "cumulative_share": (_("Cumulative share"), PERCENT),
@@ -127,6 +119,7 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "lr_positive": (_("Positive likelihood ratio"), MEASURE),
     "m": (_("Box's M"), STATISTIC),
     "mcfadden": (_("McFadden's R²"), RATIO),
+    "mean": (_("Mean"), COEFFICIENT),
     "method": (_("Method"), None),
     "metric": (_("Measure"), None),
     "nagelkerke": (_("Nagelkerke's R²"), RATIO),
@@ -134,18 +127,22 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "odds_high": (_("Upper"), MEASURE),
     "odds_low": (_("Lower"), MEASURE),
     "odds_ratio": (_("Odds ratio"), MEASURE),
+    "option": (_("Option"), None),
     "other": (_("Other group"), None),
     "other_function": (_("With function"), None),
     "other_method": (_("Method"), None),
     "p": ("p", P_VALUE),
     "partial_wilks": (_("Partial lambda"), RATIO),
-    "ppv": (_("Positive predictive value"), PERCENT),
     "position": (_("In the model"), None),
+    "ppv": (_("Positive predictive value"), PERCENT),
     "predicted": (_("Predicted group"), None),
     "prior": (_("Prior probability"), MEASURE),
     "priors": (_("Priors"), None),
     "probability": (_("Its probability"), AUC),
+    "proportion": (_("Share of the group"), PERCENT),
     "reason": (_("Reason"), None),
+    "recall": (_("Accuracy in the group"), PERCENT),
+    "robust_distance": (_("Robust distance"), STATISTIC),
     "row": (_("Data row"), None),
     "score": (_("Score"), MEASURE),
     "se": (_("Standard error"), COEFFICIENT),
@@ -157,6 +154,7 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "status": (_("Status"), None),
     "step": (_("Step"), None),
     "test": (_("Test"), None),
+    "threshold": (_("Threshold"), COEFFICIENT),
     "tolerance": (_("Tolerance"), MEASURE),
     "tolerance_within": (_("Within-group tolerance"), MEASURE),
     "train_size": (_("Training size"), COUNT),
@@ -168,6 +166,10 @@ COLUMNS: dict[str, tuple[Text, Style | None]] = {
     "wilks": (_("Wilks' lambda"), MEASURE),
     "z": ("z", STATISTIC),
 }
+
+
+def style_of(measure: str) -> Style:
+    return COLUMNS[measure][1] or RATIO
 
 
 def function_name(number: int) -> Message:
@@ -197,6 +199,15 @@ def cite_chi2(row: Mapping[str, Any], p: str = "p") -> Message:
         chi2=STATISTIC(row["chi2"]),
         p=cite_p(row[p]),
     )
+
+
+def aim_in_words(aim: CutoffAim, youden: Message) -> Message:
+    """What a cut-off was chosen for. Youden's index is named in a paper and explained elsewhere."""
+    return {
+        "youden": youden,
+        "sensitivity": _("a sensitivity of {target}", target=FRACTION(aim.target)),
+        "specificity": _("a specificity of {target}", target=FRACTION(aim.target)),
+    }[aim.measure]
 
 
 def group_with(group: str, value: Any) -> Message:

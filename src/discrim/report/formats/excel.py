@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from functools import cache
 from typing import Any
 
 import xlsxwriter
@@ -59,15 +60,9 @@ class _ReportWriter:
 
     def __init__(self, book: Any, lang: str) -> None:
         self.book, self.lang = book, lang
-        self._formats: dict[tuple[tuple[str, Any], ...], Any] = {}
+        self._format = cache(lambda **properties: book.add_format(properties))
         self._front = self._add_sheet(show(_("Findings"), lang))
         self._front_row = 0
-
-    def _format(self, **properties: Any) -> Any:
-        key = tuple(properties.items())
-        if key not in self._formats:
-            self._formats[key] = self.book.add_format(properties)
-        return self._formats[key]
 
     def _add_sheet(self, name: str) -> Any:
         # Excel forbids these characters in a sheet's name, and an apostrophe at either end.
@@ -82,7 +77,8 @@ class _ReportWriter:
     def _add_line(self, topic: Any, text: str) -> None:
         """A row of the first sheet. Spreadsheets do not all fit a row to its wrapped text."""
         name, row = show(topic, self.lang), self._front_row
-        lines = max(len(wrap(text, _PROSE_WIDTH)), len(wrap(name, _TOPIC_WIDTH - 3)))
+        lines = sum(len(wrap(line, _PROSE_WIDTH)) for line in text.split("\n"))
+        lines = max(lines, len(wrap(name, _TOPIC_WIDTH - 3)))
         self._front.set_row(row, min(lines * _LINE_POINTS + 4, _TALLEST_ROW))
         self._front.write_string(
             row, 0, name, self._format(bold=True, text_wrap=True, valign="top")
@@ -106,7 +102,7 @@ class _ReportWriter:
                     for equation in item.equations:
                         self._add_line("", equation.text(self.lang))
                 elif isinstance(item, Code):
-                    self._add_line(item.title, show(item.text, self.lang))
+                    self._add_line(item.title, item.lines)
                 elif isinstance(item, Message):
                     self._add_line(section.title, show(item, self.lang))
         self._front_row += 1

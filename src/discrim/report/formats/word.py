@@ -150,13 +150,13 @@ class _DocumentWriter:
                 self.add(" ".join(parts), "Equation")
         elif isinstance(item, Code):
             self.add(item.title, "Heading 2")
-            self.add(item.text, "Code")
+            self.file.add_paragraph(item.lines, "Code")
         else:
             self.add(item, text_style)
 
     def _add_grid(self, grid: Grid, label: Message) -> None:
         self._add_caption(grid, label)
-        if grid.auxiliary and grid.n_rows * len(grid.columns) > _MOST_MATRIX_CELLS:
+        if grid.auxiliary and grid.n_cells > _MOST_MATRIX_CELLS:
             self._add_notes([_("This table is too large for a page. It is in the Excel report.")])
             return
         grid = grid.within(_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS)

@@ -22,10 +22,10 @@ from discrim.report.plots import (
     scores,
     validation,
 )
-from discrim.report.plots.pen import Pen, drawing
+from discrim.report.plots.plot import Plot, drawing
 from discrim.report.results import Results
 
-_PAINTERS: dict[str, Callable[[Pen, Facts], None]] = {
+_PAINTERS: dict[str, Callable[[Plot, Facts], None]] = {
     "canonical": scores.canonical,
     "canonical_3d": scores.canonical_3d,
     "probabilities": scores.probabilities,
@@ -53,20 +53,20 @@ _SCREEN_DPI, _PRINT_DPI = 170, 250
 
 
 def draw_figure(results: Results, name: str, lang: str) -> Figure:
-    with drawing(lang, name) as pen:
-        _PAINTERS[name](pen, Facts(results))
-    if key := pen.key():
+    with drawing(lang, name) as plot:
+        _PAINTERS[name](plot, Facts(results))
+    if key := plot.key():
         warnings.warn(paragraph(key, lang), stacklevel=3)
-    return pen.figure
+    return plot.figure
 
 
 def draw_svg(results: Results, name: str, lang: str) -> str:
     """An <svg> element to put inside a page. Its text stays text, for the browser to draw."""
     image = io.StringIO()
-    with drawing(lang, name, for_browser=True) as pen:
-        _PAINTERS[name](pen, Facts(results))
+    with drawing(lang, name, for_browser=True) as plot:
+        _PAINTERS[name](plot, Facts(results))
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        pen.figure.savefig(image, format="svg", dpi=_SCREEN_DPI, metadata=blank)
+        plot.figure.savefig(image, format="svg", dpi=_SCREEN_DPI, metadata=blank)
     svg = image.getvalue()
     # These ids would repeat from figure to figure, and the style rule would reach the whole page.
     svg = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>', "", svg[svg.index("<svg") :])
@@ -76,7 +76,7 @@ def draw_svg(results: Results, name: str, lang: str) -> str:
 def draw_png(results: Results, name: str, lang: str) -> tuple[bytes, list[Message]]:
     """The image, and any notes that its caption needs."""
     image = io.BytesIO()
-    with drawing(lang, name) as pen:
-        _PAINTERS[name](pen, Facts(results))
-        pen.figure.savefig(image, format="png", dpi=_PRINT_DPI)
-    return image.getvalue(), pen.key()
+    with drawing(lang, name) as plot:
+        _PAINTERS[name](plot, Facts(results))
+        plot.figure.savefig(image, format="png", dpi=_PRINT_DPI)
+    return image.getvalue(), plot.key()

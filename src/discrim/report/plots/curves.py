@@ -8,60 +8,60 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from discrim.i18n import _
-from discrim.report.content.curves import StudiedRule, StudyCurves
 from discrim.report.content.facts import Facts
-from discrim.report.content.study import MOST_GROUP_PANELS
+from discrim.report.content.study.curves import StudiedRule, StudyCurves
+from discrim.report.content.study.tables import MOST_GROUP_PANELS
 from discrim.report.content.vocabulary import METRICS
-from discrim.report.plots.pen import INK, Pen, colour, marker
+from discrim.report.plots.plot import INK, Plot, colour, marker
 
 
-def learning_curves(pen: Pen, facts: Facts) -> None:
-    _overall(pen, StudyCurves(facts), "accuracy", StudyCurves(facts).baseline)
+def learning_curves(plot: Plot, facts: Facts) -> None:
+    _overall(plot, StudyCurves(facts), "accuracy", StudyCurves(facts).baseline)
 
 
-def balanced_curves(pen: Pen, facts: Facts) -> None:
-    _overall(pen, StudyCurves(facts), "balanced_accuracy", 1 / len(facts.groups))
+def balanced_curves(plot: Plot, facts: Facts) -> None:
+    _overall(plot, StudyCurves(facts), "balanced_accuracy", 1 / len(facts.groups))
 
 
-def cost_curves(pen: Pen, facts: Facts) -> None:
-    _overall(pen, StudyCurves(facts), "expected_cost", None)
+def cost_curves(plot: Plot, facts: Facts) -> None:
+    _overall(plot, StudyCurves(facts), "expected_cost", None)
 
 
-def _overall(pen: Pen, curves: StudyCurves, metric: str, baseline: float | None) -> None:
+def _overall(plot: Plot, curves: StudyCurves, metric: str, baseline: float | None) -> None:
     heading, style = METRICS[metric]
-    axes = pen.axes(3.4, _("Training size"), heading)
-    handles, labels = _draw(axes, curves, metric, None), _labels(pen, curves.rules)
+    axes = plot.axes(3.4, _("Training size"), heading)
+    handles, labels = _draw(axes, curves, metric, None), _labels(plot, curves.rules)
     if style.percent:
-        pen.percent_axis(axes.yaxis)
+        plot.percent_axis(axes.yaxis)
     if baseline is not None:
         handles.append(axes.axhline(baseline, color=INK, linestyle=":", linewidth=1.2))
-        labels.append(pen.text(_("Always the largest group")))
-    pen.legend(handles, labels)
+        labels.append(plot.text(_("Always the largest group")))
+    plot.legend(handles, labels)
 
 
-def group_curves(pen: Pen, facts: Facts) -> None:
+def group_curves(plot: Plot, facts: Facts) -> None:
     curves = StudyCurves(facts)
     groups = curves.smallest_groups(MOST_GROUP_PANELS)
     columns = 2 if len(groups) in (2, 4) else 3
     rows = -(-len(groups) // columns)
-    panels = pen.panels(1.2 + 1.9 * rows, rows, columns, sharey=True)
-    names = pen.names(groups, 66 // columns)
+    panels = plot.panels(1.2 + 1.9 * rows, rows, columns, sharey=True)
+    names = plot.names(groups, 66 // columns)
     for axes, group, name in zip(panels, groups, names, strict=False):
         handles = _draw(axes, curves, "recall", group)
         axes.set_title(name)
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-        pen.percent_axis(axes.yaxis)
+        plot.percent_axis(axes.yaxis)
     for axes in panels[len(groups) :]:
         axes.set_visible(False)
     for axes in panels[len(groups) - columns : len(groups)]:
-        axes.set_xlabel(pen.text(_("Training size")))
+        axes.set_xlabel(plot.text(_("Training size")))
     for axes in panels[::columns]:
-        axes.set_ylabel(pen.text(_("Accuracy")))
-    pen.legend(handles, _labels(pen, curves.rules))
+        axes.set_ylabel(plot.text(_("Accuracy")))
+    plot.legend(handles, _labels(plot, curves.rules))
 
 
-def _labels(pen: Pen, rules: Sequence[StudiedRule]) -> list[str]:
-    return [pen.text(rule.label(pen.name(rule.method_name))) for rule in rules]
+def _labels(plot: Plot, rules: Sequence[StudiedRule]) -> list[str]:
+    return [plot.text(rule.label(plot.name(rule.method_name))) for rule in rules]
 
 
 def _draw(axes: Axes, curves: StudyCurves, metric: str, group: str | None) -> list[Line2D]:

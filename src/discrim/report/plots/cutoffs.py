@@ -5,41 +5,41 @@ import numpy as np
 from discrim.i18n import _
 from discrim.report.content.facts import Facts
 from discrim.report.content.vocabulary import COLUMNS, with_value
-from discrim.report.plots.pen import COLOURS, INK, MUTED, Pen
+from discrim.report.plots.plot import COLOURS, INK, MUTED, Plot
 from discrim.report.plots.validation import unit_square
 from discrim.report.text import CUTOFF
 
 
-def cost(pen: Pen, facts: Facts) -> None:
-    table, in_force = facts.results.tables["cutoffs"], facts.model.decision.cutoff_in_force
+def cost(plot: Plot, facts: Facts) -> None:
+    table, in_force = facts.tables["cutoffs"], facts.model.decision.cutoff_in_force
     cutoffs = table.numbers("cutoff")
-    costs, rates = pen.panels(4.4, rows=2, sharex=True)
+    costs, rates = plot.panels(4.4, rows=2, sharex=True)
     costs.plot(cutoffs, table.numbers("expected_cost"), color=INK)
-    costs.set(ylabel=pen.wrapped(COLUMNS["expected_cost"][0], 24), ylim=(0, None))
+    costs.set(ylabel=plot.wrapped(COLUMNS["expected_cost"][0], 24), ylim=(0, None))
     handles, labels = [], []
     for name, colour, dashes in (
         ("sensitivity", COLOURS[0], "-"),
         ("specificity", COLOURS[1], "-."),
     ):
         handles += rates.plot(cutoffs, table.numbers(name), color=colour, linestyle=dashes)
-        labels.append(pen.text(COLUMNS[name][0]))
-    label = _("Cut-off for the probability of '{group}'", group=pen.name(str(facts.positive)))
-    rates.set(xlabel=pen.text(label), xlim=(0, 1), ylim=(-0.02, 1.02))
-    pen.percent_axis(rates.yaxis)
+        labels.append(plot.text(COLUMNS[name][0]))
+    label = _("Cut-off for the probability of '{group}'", group=plot.name(str(facts.positive)))
+    rates.set(xlabel=plot.text(label), xlim=(0, 1), ylim=(-0.02, 1.02))
+    plot.percent_axis(rates.yaxis)
     for axes in (costs, rates):
         axes.grid()
     if in_force is not None:
         lines = [axes.axvline(in_force, color=MUTED, ls="--", lw=1) for axes in (costs, rates)]
         handles.append(lines[0])
-        labels.append(pen.text(with_value(_("Cut-off"), CUTOFF(in_force))))
-    pen.legend(handles, labels)
+        labels.append(plot.text(with_value(_("Cut-off"), CUTOFF(in_force))))
+    plot.legend(handles, labels)
 
 
-def gains(pen: Pen, facts: Facts) -> None:
-    roc, table = facts.results.tables["roc"], facts.results.tables["cutoffs"]
-    group, prevalence = pen.name(str(facts.positive), 18), facts.prevalence
+def gains(plot: Plot, facts: Facts) -> None:
+    roc, table = facts.tables["roc"], facts.tables["cutoffs"]
+    group, prevalence = plot.name(str(facts.positive), 18), facts.prevalence
     axes = unit_square(
-        pen,
+        plot,
         _("Share of all cases above the cut-off"),
         _("Share of '{group}' above the cut-off", group=group),
     )
@@ -47,19 +47,19 @@ def gains(pen: Pen, facts: Facts) -> None:
     taken = prevalence * found + (1 - prevalence) * roc.numbers("false_positive_rate")
     axes.plot(taken, found, color=COLOURS[0])
     handles = axes.plot([0, prevalence, 1], [0, 1, 1], color=MUTED, linestyle=":", linewidth=1)
-    labels = [pen.text(_("Perfect ranking"))]
+    labels = [plot.text(_("Perfect ranking"))]
     cutoffs, in_force = table.numbers("cutoff"), facts.model.decision.cutoff_in_force
     points = np.column_stack([table.numbers("share_positive"), table.numbers("sensitivity")])
     labelled = [np.zeros(2), np.ones(2)]
     for own in points[cutoffs == in_force]:
         handles += axes.plot(*own, "o", color=COLOURS[1], mec="white", ms=8, zorder=3)
-        labels.append(pen.text(with_value(_("Cut-off"), CUTOFF(in_force))))
+        labels.append(plot.text(with_value(_("Cut-off"), CUTOFF(in_force))))
         labelled.append(own)
     for cutoff in (0.5, 0.2, 0.1, 0.05, 0.8, 0.02, 0.01, 0.3):
         (point,) = points[cutoffs == cutoff]
         if np.linalg.norm(labelled - point, axis=1).min() > 0.1:
             labelled.append(point)
             axes.plot(*point, "o", color=COLOURS[0], ms=3.5)
-            text = pen.text(CUTOFF(cutoff))
+            text = plot.text(CUTOFF(cutoff))
             axes.annotate(text, tuple(point), (4, -9), textcoords="offset points", size=8)
     axes.legend(handles, labels, loc="lower right")

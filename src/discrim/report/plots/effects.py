@@ -8,40 +8,40 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from discrim.i18n import _
 from discrim.report.content.effects import MOST_LINES, Effect, effects, level_names
 from discrim.report.content.facts import Facts
-from discrim.report.plots.pen import Pen, colour, marker
+from discrim.report.plots.plot import Plot, colour, marker
 
 _MOST_UPRIGHT_LETTERS = 18
 
 
-def effect_panels(pen: Pen, facts: Facts) -> None:
+def effect_panels(plot: Plot, facts: Facts) -> None:
     found = effects(facts)
     columns = len(found) if len(found) < 4 else 2 if len(found) == 4 else 3
     rows = -(-len(found) // columns)
-    panels = pen.panels(min(1.0 + 1.6 * rows, 9.5), rows, columns, sharey=True)
+    panels = plot.panels(min(1.0 + 1.6 * rows, 9.5), rows, columns, sharey=True)
     positive = facts.model.decision.positive
     groups = facts.largest_groups(MOST_LINES)
     if len(groups) == 2:
         groups = [1 if positive is None else positive]
-    titles = pen.names([effect.column.name for effect in found], 66 // columns)
+    titles = plot.names([effect.column.name for effect in found], 66 // columns)
     for axes, effect, title in zip(panels, found, titles, strict=False):
-        handles = _draw(pen, axes, effect, groups, columns)
+        handles = _draw(plot, axes, effect, groups, columns)
         axes.set_title(title)
         if effect.lines:
-            axes.legend(handles, pen.names(effect.lines, 20), fontsize=6.5, handlelength=1.2)
+            axes.legend(handles, plot.names(effect.lines, 20), fontsize=6.5, handlelength=1.2)
     for axes in panels[len(found) :]:
         axes.set_visible(False)
     top = min(max(1.1 * np.nanmax(effect.probabilities[:, groups]) for effect in found), 1.0) or 1.0
     panels[0].set_ylim(-0.02 * top, 1.02 * top)
     for axes in panels:
-        pen.percent_axis(axes.yaxis)
-    names = pen.names([facts.groups[group] for group in groups])
+        plot.percent_axis(axes.yaxis)
+    names = plot.names([facts.groups[group] for group in groups])
     label = _("Probability of '{group}'", group=names[0]) if len(groups) == 1 else _("Probability")
-    pen.figure.supylabel(pen.text(label), size="medium")
+    plot.figure.supylabel(plot.text(label), size="medium")
     if len(groups) > 1:
-        pen.legend([Line2D([], [], color=colour(index)) for index in range(len(groups))], names)
+        plot.legend([Line2D([], [], color=colour(index)) for index in range(len(groups))], names)
 
 
-def _draw(pen: Pen, axes: Axes, effect: Effect, groups: list[int], columns: int) -> list[Line2D]:
+def _draw(plot: Plot, axes: Axes, effect: Effect, groups: list[int], columns: int) -> list[Line2D]:
     curves = effect.probabilities[:, groups].reshape(-1, len(effect.values))
     axes.grid(axis="y")
     if effect.column.levels is None:
@@ -50,7 +50,7 @@ def _draw(pen: Pen, axes: Axes, effect: Effect, groups: list[int], columns: int)
         if effect.column.date:
             axes.xaxis.set_major_formatter(FuncFormatter(_date_tick))
         return [axes.plot(effect.values, y, color=colour(k))[0] for k, y in enumerate(curves)]
-    labels = pen.names(level_names(effect.column, effect.values), 12)
+    labels = plot.names(level_names(effect.column, effect.values), 12)
     slanted = sum(map(len, labels)) * columns > 3 * _MOST_UPRIGHT_LETTERS
     places = np.arange(len(labels))
     axes.set_xticks(places, labels, rotation=40 * slanted, ha="right" if slanted else "center")

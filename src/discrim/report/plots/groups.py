@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from discrim.numerics.arrays import Floats, Ints
 from discrim.report.content.captions import MOST_PANELS, MOST_POINTS
-from discrim.report.plots.pen import INK, Pen, colour, marker
+from discrim.report.plots.plot import INK, Plot, colour, marker
 from discrim.report.text import columns_taken
 
 _MOST_VECTOR_POINTS = 600
@@ -38,16 +38,16 @@ def scatter_cases(axes: Axes, points: Floats, codes: Ints, groups: Sequence[int]
         )
 
 
-def group_legend(pen: Pen, labels: Sequence[str]) -> None:
+def group_legend(plot: Plot, labels: Sequence[str]) -> None:
     handles = [
         Line2D([], [], linestyle="none", marker=marker(index), color=colour(index))
         for index in range(len(labels))
     ]
-    pen.legend(handles, labels)
+    plot.legend(handles, labels)
 
 
 def label_groups(
-    pen: Pen,
+    plot: Plot,
     axes: Axes,
     names: Sequence[str],
     centres: Floats,
@@ -59,17 +59,17 @@ def label_groups(
     A group whose place is NaN gets no label. Names too long for labels are numbered in the legend.
     `cases` are single points, which are ringed and named too.
     """
-    tags = legend = pen.names(names)
+    tags = legend = plot.names(names)
     room = _LONGEST_DIRECT_LABEL if len(names) <= MOST_PANELS else _LONGEST_CROWDED_LABEL
     if max(map(columns_taken, tags)) > room:
         tags = [str(number) for number in range(1, len(names) + 1)]
-        legend = [f"{tag}. {pen.name(name)}" for tag, name in zip(tags, names, strict=True)]
+        legend = [f"{tag}. {plot.name(name)}" for tag, name in zip(tags, names, strict=True)]
     places = centres if places is None else places
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
     points = np.reshape([point for _name, point in cases], (-1, 2))
     axes.plot(*points.T, "o", ms=8, mfc="none", mec=INK, mew=0.8)
     tags, places = (
-        [*tags, *(pen.name(name, 16) for name, _point in cases)],
+        [*tags, *(plot.name(name, 16) for name, _point in cases)],
         np.vstack([places, points]),
     )
     marks, anchors = (
@@ -93,7 +93,7 @@ def label_groups(
             arrowprops={"arrowstyle": "-", "lw": 0.5, "color": INK, "shrinkA": 0, "shrinkB": 2},
             zorder=5,
         ).set_in_layout(False)
-    group_legend(pen, legend)
+    group_legend(plot, legend)
 
 
 def _free_spots(

@@ -7,18 +7,18 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from discrim.i18n import _, format_number
 from discrim.report.content.facts import Facts
-from discrim.report.plots.pen import MUTED, Pen, colour
+from discrim.report.plots.plot import MUTED, Plot, colour
 
 # Far outliers would squeeze all the other cases into a corner of linear axes.
 _LONGEST_LINEAR_AXIS = 30
 
 
-def robust_distances(pen: Pen, facts: Facts) -> None:
-    tables = facts.results.tables
+def robust_distances(plot: Plot, facts: Facts) -> None:
+    tables = facts.tables
     table = tables["robust_distances"]
     points = np.array([table["classical_distance"], table["robust_distance"]])
     aside = np.isin(table["row"], tables["set_aside"]["row"])
-    axes = pen.axes(4.2, _("Classical distance"), _("Robust distance"))
+    axes = plot.axes(4.2, _("Classical distance"), _("Robust distance"))
     style: dict[str, Any] = {
         "linestyle": "none",
         "markersize": 3.5,
@@ -35,7 +35,7 @@ def robust_distances(pen: Pen, facts: Facts) -> None:
         axes.set_ylim(bottom=max(points[1].min() / 1.5, 0.1))
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_major_formatter(
-            FuncFormatter(lambda v, _at: format_number(v, "g", pen.lang))
+            FuncFormatter(lambda v, _at: format_number(v, "g", plot.lang))
         )
         axes.yaxis.set_minor_formatter(NullFormatter())
-    pen.legend(handles, [pen.text(_("Kept")), pen.text(_("Set aside"))])
+    plot.legend(handles, [plot.text(_("Kept")), plot.text(_("Set aside"))])

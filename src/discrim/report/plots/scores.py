@@ -15,12 +15,12 @@ from discrim.report.content.captions import (
     MOST_PANELS,
     has_cutoff,
     n_scores,
+    named_errors,
 )
-from discrim.report.content.diagnostics import named_errors
 from discrim.report.content.facts import Facts
 from discrim.report.content.vocabulary import function_name, with_value
 from discrim.report.plots.groups import group_legend, label_groups, scatter_cases
-from discrim.report.plots.pen import INK, WIDTH, Pen, colour
+from discrim.report.plots.plot import INK, WIDTH, Plot, colour
 from discrim.report.plots.slices import Slice, score_slice
 from discrim.report.text import COUNT, PERCENT, RATIO
 
@@ -37,7 +37,7 @@ def case_scores(facts: Facts, count: int) -> Floats:
 def centroids(facts: Facts, groups: Sequence[int], count: int) -> Floats:
     """(groups, count)."""
     names, functions = [facts.groups[group] for group in groups], range(1, count + 1)
-    return facts.results.tables["centroids"].matrix("value", group=names, function=functions)
+    return facts.tables["centroids"].matrix("value", group=names, function=functions)
 
 
 def function_label(facts: Facts, number: int) -> Message:
@@ -47,13 +47,13 @@ def function_label(facts: Facts, number: int) -> Message:
     return with_value(function_name(number), PERCENT(share))
 
 
-def canonical(pen: Pen, facts: Facts) -> None:
+def canonical(plot: Plot, facts: Facts) -> None:
     if n_scores(facts) == 1:
-        _score_histograms(pen, facts)
+        _score_histograms(plot, facts)
         return
     sample, groups = facts.sample, facts.largest_groups(MOST_GROUPS)
     scores, centres = case_scores(facts, 2), centroids(facts, groups, 2)
-    axes = pen.axes(
+    axes = plot.axes(
         4.2 if len(groups) <= MOST_HISTOGRAMS else 5.0,
         function_label(facts, 1),
         function_label(facts, 2),
@@ -67,7 +67,7 @@ def canonical(pen: Pen, facts: Facts) -> None:
             outline = ellipse(scores[:, own], sample.weight_array()[own], coverage)
             axes.plot(*(centres[index] + outline).T, color=colour(index), linewidth=weight)
     cases = [(name, scores[:, case]) for case, name in named_errors(facts).items()]
-    label_groups(pen, axes, [facts.groups[group] for group in groups], centres, cases=cases)
+    label_groups(plot, axes, [facts.groups[group] for group in groups], centres, cases=cases)
 
 
 def ellipse(points: Floats, weights: Floats, coverage: float) -> Floats:
@@ -79,29 +79,29 @@ def ellipse(points: Floats, weights: Floats, coverage: float) -> Floats:
     return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) * radius @ directions.T)
 
 
-def canonical_3d(pen: Pen, facts: Facts) -> None:
+def canonical_3d(plot: Plot, facts: Facts) -> None:
     groups = facts.largest_groups(MOST_GROUPS)
-    pen.figure.set_size_inches(WIDTH, 4.8)
-    axes: Any = pen.figure.add_subplot(projection="3d")
+    plot.figure.set_size_inches(WIDTH, 4.8)
+    axes: Any = plot.figure.add_subplot(projection="3d")
     scatter_cases(axes, case_scores(facts, 3), facts.sample.y, groups)
     for number, axis in enumerate((axes.xaxis, axes.yaxis, axes.zaxis), 1):
-        axis.set_label_text(pen.text(function_label(facts, number)))
+        axis.set_label_text(plot.text(function_label(facts, number)))
         axis.set_major_locator(MaxNLocator(5))
         axis.set_pane_color("white")
-        pen.number_axis(axis)
+        plot.number_axis(axis)
     axes.view_init(elev=20, azim=-55)
     axes.set_box_aspect((1.3, 1.2, 1))
-    group_legend(pen, pen.names([facts.groups[group] for group in groups]))
+    group_legend(plot, plot.names([facts.groups[group] for group in groups]))
 
 
-def _score_histograms(pen: Pen, facts: Facts) -> None:
+def _score_histograms(plot: Plot, facts: Facts) -> None:
     groups, (scores,) = facts.largest_groups(MOST_HISTOGRAMS), case_scores(facts, 1)
     cutoffs = score_cutoffs(facts) if has_cutoff(facts) else np.empty(0)
-    panels = _histograms(pen, facts, groups, scores, (scores.min(), scores.max()))
+    panels = _histograms(plot, facts, groups, scores, (scores.min(), scores.max()))
     for axes, (centroid,) in zip(panels, centroids(facts, groups, 1), strict=True):
         axes.plot(centroid, 0, marker="^", color=INK, mec="white", ms=9, clip_on=False, zorder=4)
-    _mark_cutoffs(pen, panels, cutoffs)
-    panels[-1].set_xlabel(pen.text(_("Canonical score")))
+    _mark_cutoffs(plot, panels, cutoffs)
+    panels[-1].set_xlabel(plot.text(_("Canonical score")))
 
 
 def score_cutoffs(facts: Facts) -> Floats:
@@ -120,25 +120,25 @@ def _changes(line: Slice, low: float, high: float, refinements: int = 2) -> Floa
     return np.concatenate([np.empty(0), *found])
 
 
-def probabilities(pen: Pen, facts: Facts) -> None:
+def probabilities(plot: Plot, facts: Facts) -> None:
     model, sample = facts.model, facts.sample
     chances = model.decision.posteriors(model.rule(sample.x))[model.decision.positive]
-    panels = _histograms(pen, facts, [0, 1], chances, (0.0, 1.0))
+    panels = _histograms(plot, facts, [0, 1], chances, (0.0, 1.0))
     cutoff = model.decision.cutoff_in_force
-    _mark_cutoffs(pen, panels, np.array([] if cutoff is None else [cutoff]))
-    label = _("Probability of '{group}'", group=pen.name(str(facts.positive)))
-    panels[-1].set_xlabel(pen.text(label))
+    _mark_cutoffs(plot, panels, np.array([] if cutoff is None else [cutoff]))
+    label = _("Probability of '{group}'", group=plot.name(str(facts.positive)))
+    panels[-1].set_xlabel(plot.text(label))
 
 
 def _histograms(
-    pen: Pen, facts: Facts, groups: Sequence[int], values: Floats, span: tuple[float, float]
+    plot: Plot, facts: Facts, groups: Sequence[int], values: Floats, span: tuple[float, float]
 ) -> list[Axes]:
     """A panel per group, in shares of the group so that a small one shows as well as a large."""
     sample = facts.sample
     edges = np.histogram_bin_edges(values, int(np.clip(len(values) ** 0.5 * 1.3, 10, 50)), span)
     height = max(3.3, 0.75 * len(groups) + 0.6)
-    panels = pen.panels(height, rows=len(groups), sharex=True, sharey=True)
-    names = pen.names([facts.groups[group] for group in groups], 50)
+    panels = plot.panels(height, rows=len(groups), sharex=True, sharey=True)
+    names = plot.names([facts.groups[group] for group in groups], 50)
     for index, (axes, group) in enumerate(zip(panels, groups, strict=True)):
         own = sample.y == group
         weights = sample.weight_array()[own]
@@ -152,15 +152,15 @@ def _histograms(
             ec="white",
             lw=0.4,
         )
-        size = f"n = {pen.text(COUNT(facts.counts[group]))}"
-        axes.set_title(pen.text(with_value(names[index], size)), pad=3)
+        size = f"n = {plot.text(COUNT(facts.counts[group]))}"
+        axes.set_title(plot.text(with_value(names[index], size)), pad=3)
         axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        pen.percent_axis(axes.yaxis)
-    pen.figure.supylabel(pen.text(_("Share of the group")), size="medium")
+        plot.percent_axis(axes.yaxis)
+    plot.figure.supylabel(plot.text(_("Share of the group")), size="medium")
     return panels
 
 
-def _mark_cutoffs(pen: Pen, panels: Sequence[Axes], cutoffs: Floats) -> None:
+def _mark_cutoffs(plot: Plot, panels: Sequence[Axes], cutoffs: Floats) -> None:
     lines = [
         axes.axvline(cutoff, color=INK, linestyle="--", linewidth=1)
         for cutoff in cutoffs
@@ -169,5 +169,5 @@ def _mark_cutoffs(pen: Pen, panels: Sequence[Axes], cutoffs: Floats) -> None:
     if lines:
         label = _("Cut-off")
         if len(cutoffs) <= _MOST_CUTOFFS_LABELLED:
-            label = with_value(label, "; ".join(pen.text(RATIO(cutoff)) for cutoff in cutoffs))
-        pen.legend(lines[:1], [pen.text(label)])
+            label = with_value(label, "; ".join(plot.text(RATIO(cutoff)) for cutoff in cutoffs))
+        plot.legend(lines[:1], [plot.text(label)])

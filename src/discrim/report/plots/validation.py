@@ -7,24 +7,24 @@ from matplotlib.colors import LinearSegmentedColormap
 from discrim.i18n import Message, _
 from discrim.numerics.intervals import wilson
 from discrim.report.content.captions import MOST_GROUPS, MOST_HISTOGRAMS, MOST_PANELS
-from discrim.report.content.diagnostics import estimate, rows_are_independent
+from discrim.report.content.diagnostics import estimate
 from discrim.report.content.facts import Facts
-from discrim.report.plots.pen import COLOURS, INK, MUTED, WIDTH, Pen
+from discrim.report.plots.plot import COLOURS, INK, MUTED, WIDTH, Plot
 from discrim.report.text import AUC, COUNT, PERCENT, Style, columns_taken
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#9cc8e4", "#08477a"])
 _WHOLE_PERCENT = Style(0, percent=True)
 
 
-def confusion(pen: Pen, facts: Facts) -> None:
+def confusion(plot: Plot, facts: Facts) -> None:
     groups = facts.largest_groups(MOST_GROUPS)
     counts = facts.confusion[np.ix_(groups, groups)]
     shares = counts / np.maximum(facts.confusion[groups].sum(axis=1, keepdims=True), 1)
-    names = pen.names([facts.groups[group] for group in groups], 20)
+    names = plot.names([facts.groups[group] for group in groups], 20)
     longest, few = max(map(columns_taken, names)), len(groups) <= MOST_PANELS
     side = min(1.5 + 0.45 * len(groups), 4.9)
     slanted = longest * 0.085 > side / len(groups)
-    axes = pen.axes(
+    axes = plot.axes(
         side + 0.5 + 0.045 * longest * slanted,
         _("Predicted group"),
         _("Actual group"),
@@ -41,30 +41,30 @@ def confusion(pen: Pen, facts: Facts) -> None:
     axes.tick_params(length=0, labelsize=9 if len(groups) <= MOST_HISTOGRAMS else 7.5)
     for row, column in np.argwhere(counts > 0) if len(groups) <= MOST_HISTOGRAMS else []:
         share = shares[row, column]
-        label = pen.text(_WHOLE_PERCENT(share))
+        label = plot.text(_WHOLE_PERCENT(share))
         if few:
-            label = f"{pen.text(PERCENT(share))}\n{pen.text(COUNT(counts[row, column]))}"
+            label = f"{plot.text(PERCENT(share))}\n{plot.text(COUNT(counts[row, column]))}"
         ink = "white" if share > 0.68 else INK
         axes.text(column, row, label, ha="center", va="center", color=ink, size=8.5 if few else 7.5)
-    scale = pen.figure.colorbar(mesh, aspect=25, label=pen.text(_("Share of the group")))
-    pen.percent_axis(scale.ax.yaxis)
+    scale = plot.figure.colorbar(mesh, aspect=25, label=plot.text(_("Share of the group")))
+    plot.percent_axis(scale.ax.yaxis)
 
 
-def unit_square(pen: Pen, x: Message, y: Message) -> Axes:
-    axes = pen.axes(3.9, pen.wrapped(x, 52), pen.wrapped(y, 46), width=4.3)
+def unit_square(plot: Plot, x: Message, y: Message) -> Axes:
+    axes = plot.axes(3.9, plot.wrapped(x, 52), plot.wrapped(y, 46), width=4.3)
     axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=0.9)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     axes.grid()
-    pen.percent_axis(axes.xaxis)
-    pen.percent_axis(axes.yaxis)
+    plot.percent_axis(axes.xaxis)
+    plot.percent_axis(axes.yaxis)
     return axes
 
 
-def roc(pen: Pen, facts: Facts) -> None:
-    table = facts.results.tables["roc"]
-    positive = pen.name(str(facts.positive), 18)
+def roc(plot: Plot, facts: Facts) -> None:
+    table = facts.tables["roc"]
+    positive = plot.name(str(facts.positive), 18)
     axes = unit_square(
-        pen,
+        plot,
         _("Other cases taken for '{group}' (1 − specificity)", group=positive),
         _("'{group}' correct (sensitivity)", group=positive),
     )
@@ -76,20 +76,20 @@ def roc(pen: Pen, facts: Facts) -> None:
         for measure in ("specificity", "sensitivity", "auc")
     )
     (point,) = axes.plot(1 - specificity, sensitivity, "o", color=COLOURS[1], mec="white", ms=8)
-    labels = [f"AUC = {pen.text(AUC(area))}", pen.text(_("Rule in force"))]
+    labels = [f"AUC = {plot.text(AUC(area))}", plot.text(_("Rule in force"))]
     axes.legend([curve, point], labels, loc="lower right")
 
 
-def calibration(pen: Pen, facts: Facts) -> None:
-    table = facts.results.tables["calibration"]
-    group = pen.name(table["group"][0], 18)
+def calibration(plot: Plot, facts: Facts) -> None:
+    table = facts.tables["calibration"]
+    group = plot.name(table["group"][0], 18)
     axes = unit_square(
-        pen,
+        plot,
         _("Probability of '{group}'", group=group),
         _("Observed share of '{group}'", group=group),
     )
     predicted, observed, count = map(table.numbers, ("predicted", "observed", "count"))
-    if rows_are_independent(facts):
+    if facts.independent:
         _share, low, high = wilson(observed * count, count)
         axes.vlines(predicted, low, high, color=COLOURS[0], linewidth=0.9)
     axes.plot(predicted, observed, "o-", color=COLOURS[0], markersize=4.5, linewidth=1.1)

@@ -1,5 +1,6 @@
 """How far the new cases have moved from the training cases."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from discrim.tables import Table
 
 MOST_BARS = 25
 _MOST_NAMED, _MOST_IN_SUMMARY = 5, 12
-SHIFTS = {
+_SHIFTS = {
     "large": _("Large"),
     "moderate": _("Moderate"),
     "unclear": _("Within chance"),
@@ -25,7 +26,7 @@ SHIFTED = ("large", "moderate")
 
 def ranked_drift(facts: Facts) -> Table:
     """The score, then the columns: those that have shifted first, and each kind by its index."""
-    table = facts.results.tables["drift"]
+    table = facts.tables["drift"]
     shifted = np.isin(table["shift"], SHIFTED)
     return table.take(np.lexsort((-table.numbers("psi"), ~shifted, np.arange(len(table)) > 0)))
 
@@ -111,7 +112,7 @@ def drift_grid(facts: Facts, *, brief: bool = False) -> Grid:
     table = whole.take(slice(_MOST_IN_SUMMARY)) if brief else whole
     series = [
         Series(_("Column"), [drift_name(facts, name) for name in table.cells("variable")]),
-        Series(_("Shift"), [SHIFTS[code] for code in table["shift"]]),
+        Series(_("Shift"), [_SHIFTS[code] for code in table["shift"]]),
         Series("PSI", table["psi"], RATIO),
         Series("p", table["p"], P_VALUE),
         Series(_("Outside"), table["share_outside"], PERCENT),
@@ -139,11 +140,11 @@ def _class_name(row: dict[str, Any]) -> Text:
     return _("{low} to {high}", low=low, high=high)
 
 
-def class_grid(facts: Facts) -> list[Item]:
+def class_grid(facts: Facts) -> Iterator[Item]:
     """Where the cases went, for the score and for the columns that have shifted."""
     whole = facts.table("drift_classes")
     if not whole:
-        return []
+        return
     score, *columns = ranked_drift(facts).rows()
     shown = [score, *(row for row in columns[:MOST_BARS] if row["shift"] in SHIFTED)]
     rows = [row for one in shown for row in whole.where(variable=one["variable"]).rows()]
@@ -154,17 +155,17 @@ def class_grid(facts: Facts) -> list[Item]:
         Series(_("New cases"), [row["share"] for row in rows], PERCENT),
     ]
     reading = _("The share of the cases in each class, for the score and any column that shifted.")
-    return [Grid("drift_classes", _("Where the cases lie"), reading, series, auxiliary=True)]
+    yield Grid("drift_classes", _("Where the cases lie"), reading, series, auxiliary=True)
 
 
-def drift_charts(facts: Facts) -> list[Chart]:
+def drift_charts(facts: Facts) -> Iterator[Chart]:
     if not facts.table("drift_classes"):
-        return []
+        return
     reading = _(
         "The longer the bar, the more has changed. The lines mark a moderate and a large shift; a "
         "grey bar that passes them is within chance for so few cases."
     )
     notes: tuple[Message, ...] = ()
-    if len(facts.results.tables["drift"]) > MOST_BARS:
+    if len(facts.tables["drift"]) > MOST_BARS:
         notes = (_("Only the first {rows} rows of the table are drawn.", rows=MOST_BARS),)
-    return [Chart("drift", _("Drift of the score and of each column"), reading, notes)]
+    yield Chart("drift", _("Drift of the score and of each column"), reading, notes)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from discrim.i18n import Message, _
 from discrim.references import references_in
-from discrim.report.content import methods_data, methods_validation
 from discrim.report.content.facts import Facts
+from discrim.report.content.methods import cases, validation
 from discrim.report.content.vocabulary import group_with
 from discrim.report.document import Item, Section, paragraph
 from discrim.report.text import MEASURE, PRECISE
@@ -24,12 +24,12 @@ def methods_sections(facts: Facts, shown: set[str]) -> tuple[Section, Section]:
     """`shown` holds the ids of the tables that the report prints: only their tests are named."""
     rule = [*facts.results.described, *_selection(facts), *_costs(facts)]
     if facts.results.kind == "study":
-        checks = list(methods_validation.study(facts))
+        checks = list(validation.study(facts))
     else:
-        rule += [*_priors(facts), *methods_validation.decision(facts)]
-        checks = [*methods_validation.validation(facts), *methods_validation.tests(facts, shown)]
+        rule += [*_priors(facts), *validation.decision(facts)]
+        checks = [*validation.scheme(facts), *validation.tests(facts, shown)]
     checks.append(_("The software was discrim {version}.", version=facts.settings["version"]))
-    parts = [[*methods_data.cases(facts), *methods_data.predictors(facts)], rule, checks]
+    parts = [[*cases.outcome(facts), *cases.predictors(facts)], rule, checks]
     items: list[Item] = [Message("{text}", {"text": _Paragraph(part)}) for part in parts]
     entries = sorted({reference.entry for reference in references_in(parts)}, key=str.casefold)
     listed = [Message("{entry}", {"entry": entry}) for entry in entries]
@@ -57,7 +57,7 @@ def _selection(facts: Facts) -> Iterator[Message]:
             if facts.selected_by_f
             else _("Each step tested the likelihood ratio.")
         )
-    if any(map(settings.get, ("subject", "strata", "survey_weights"))):
+    if not facts.independent:
         yield _("Those tests took the rows as independent, and served only to select.")
     if settings["keep"]:
         yield _("These were always kept: {names}.", names=settings["keep"])
@@ -88,6 +88,6 @@ def _priors(facts: Facts) -> Iterator[Message]:
     elif priors == "equal":
         yield _("The prior probabilities were equal.")
     elif priors:
-        values = map(MEASURE, facts.results.tables["groups"].numbers("prior"))
+        values = map(MEASURE, facts.tables["groups"].numbers("prior"))
         named = list(map(group_with, facts.groups, values))
         yield _("The prior probabilities were: {priors}.", priors=named)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from discrim.errors import some_of
 from discrim.i18n import Message, _
-from discrim.report.content.bibliography import DEMPSTER, HARRELL
 from discrim.report.content.facts import Facts
+from discrim.report.content.methods.bibliography import DEMPSTER, HARRELL
 from discrim.report.content.vocabulary import group_with, with_value
 from discrim.report.text import COUNT, PRECISE
 
@@ -16,7 +16,7 @@ def _count(facts: Facts, status: str) -> float:
     return float(facts.row("cases", status=status).get("count", 0))
 
 
-def cases(facts: Facts) -> Iterator[Message]:
+def outcome(facts: Facts) -> Iterator[Message]:
     settings = facts.settings
     sizes = {
         "outcome": facts.named(settings["group"]),
@@ -43,8 +43,8 @@ def cases(facts: Facts) -> Iterator[Message]:
         yield _("Cases were left out if they {reasons}.", reasons=left)
     if filled := _count(facts, "filled"):
         yield from _incomplete(facts, filled)
-    of_file = facts.row("notes", code="file_weights")
-    if column := of_file["text"].values["column"] if of_file else settings.get("weights"):
+    of_file = facts.notes(code="file_weights")
+    if column := of_file[0].values["column"] if of_file else settings.get("weights"):
         yield _("The column {column} gave the number of cases in each row.", column=column)
     if column := settings.get("subject"):
         yield _(

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from discrim.i18n import Message, _
 from discrim.numerics.cutoffs import CutoffAim
-from discrim.report.content import bibliography as works
 from discrim.report.content.facts import Facts
-from discrim.report.content.study import design_in_words, subjects_in_words
+from discrim.report.content.methods import bibliography as works
+from discrim.report.content.study import design_in_words
+from discrim.report.content.vocabulary import aim_in_words
 from discrim.report.text import COUNT, CUTOFF, DF, FRACTION
 from discrim.tables import DESIGN_BASED
 
@@ -23,13 +24,8 @@ def decision(facts: Facts) -> Iterator[Message]:
     elif facts.positive is not None:
         yield _("The positive group was '{group}'.", group=facts.positive)
     if aim := CutoffAim.of(facts.settings.get("cutoff")):
-        target = FRACTION(aim.target)
-        aims = {
-            "youden": _("the largest Youden index ({source})", source=works.YOUDEN),
-            "sensitivity": _("a sensitivity of {target}", target=target),
-            "specificity": _("a specificity of {target}", target=target),
-        }
-        yield _("That cut-off was chosen in the training cases for {aim}.", aim=aims[aim.measure])
+        words = aim_in_words(aim, _("the largest Youden index ({source})", source=works.YOUDEN))
+        yield _("That cut-off was chosen in the training cases for {aim}.", aim=words)
     if in_force.doubt is not None:
         yield _(
             "A case stayed undecided if no group's probability reached {doubt} ({source}).",
@@ -38,9 +34,9 @@ def decision(facts: Facts) -> Iterator[Message]:
         )
 
 
-def validation(facts: Facts) -> Iterator[Message]:
+def scheme(facts: Facts) -> Iterator[Message]:
     settings = facts.settings
-    schemes = facts.results.tables["performance"].cells("validation")
+    schemes = facts.tables["performance"].cells("validation")
     folds = {"folds": settings["folds"], "source": works.STONE}
     if "loo" in schemes:
         yield _("The rule was validated by leave-one-out ({source}).", source=works.LACHENBRUCH)
@@ -73,7 +69,7 @@ def _intervals(facts: Facts) -> Iterator[Message]:
         row = facts.row("diagnostics", validation=facts.validation, measure=measure)
         return row.get("low") is not None
 
-    if by_design := facts.row("notes", table="diagnostics", code=DESIGN_BASED):
+    if by_design := facts.notes(table="diagnostics", code=DESIGN_BASED):
         yield _(
             "The 95% intervals of accuracy, sensitivity, specificity and the area under the ROC "
             "curve (AUC) allowed for the subjects or the survey design."
@@ -99,10 +95,9 @@ def _intervals(facts: Facts) -> Iterator[Message]:
 
 def tests(facts: Facts, shown: set[str]) -> Iterator[Message]:
     def printed(source: str, p: str = "p") -> bool:
-        table = facts.table(source) if source in shown else None
-        return table is not None and any(value is not None for value in table.cells(p))
+        return source in shown and facts.has(source, p)
 
-    adjusted = facts.results.tables["notes"].where(code=DESIGN_BASED).cells("table")
+    adjusted = facts.tables["notes"].where(code=DESIGN_BASED).cells("table")
     if shown & set(adjusted) - {"permutation", "diagnostics"}:
         yield _(
             "Standard errors and Wald tests allowed for the subjects or the survey design, by "
@@ -150,16 +145,15 @@ def tests(facts: Facts, shown: set[str]) -> Iterator[Message]:
 
 def _odds_ratios(facts: Facts) -> Iterator[Message]:
     source = "logistic_coefficients"
-    sizes = facts.results.tables["groups"].numbers("rows") if facts.weighted else facts.counts
-    slopes = len(facts.results.tables[source].distinct("variable")) - 1
+    slopes = len(facts.tables[source].distinct("variable")) - 1
     if not facts.weighted:
         yield _(
             "The smallest group had {ratio} cases for each slope of an equation.",
-            ratio=DF(sizes.min() / slopes),
+            ratio=DF(facts.counts.min() / slopes),
         )
-    profiled = facts.row("notes", table=source, code="intervals")
-    yield profiled["text"] if profiled else _("Odds ratios have 95% Wald intervals.")
-    if facts.row("notes", table=source, code="filling_bias"):
+    profiled = facts.notes(table=source, code="intervals")
+    yield profiled[0] if profiled else _("Odds ratios have 95% Wald intervals.")
+    if facts.notes(table=source, code="filling_bias"):
         yield _(
             "The intervals were widened by the bias that filled values cause, as regression "
             "calibration estimates it ({source}).",
@@ -168,13 +162,11 @@ def _odds_ratios(facts: Facts) -> Iterator[Message]:
 
 
 def study(facts: Facts) -> Iterator[Message]:
-    yield design_in_words(facts)
-    yield from subjects_in_words(facts)
+    yield from design_in_words(facts)
     if priors := facts.settings["priors"]:
         kinds = {"proportional": _("the groups' shares"), "equal": _("equal")}
         yield _("The prior probabilities were: {priors}.", priors=[kinds[kind] for kind in priors])
-    effects = facts.table("method_effects")
-    if effects and any(p is not None for p in effects.cells("p")):
+    if facts.has("method_effects", "p"):
         yield _(
             "Methods were compared under like priors by the corrected resampled t-test ({test}), "
             "with Holm's adjustment for the number of comparisons ({adjustment}).",

@@ -1,8 +1,9 @@
 """The study's long table as curves: a row per rule and a column per training fraction."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,17 +30,18 @@ class StudiedRule(NamedTuple):
         return method if self.priors is None else _("{method} (equal priors)", method=method)
 
 
+def rule_label(row: Mapping[str, Any], prefix: str = "") -> Text:
+    """Of a table's row. The second rule of a comparison has the prefix "other_"."""
+    return StudiedRule(row[f"{prefix}method"], row[f"{prefix}priors"]).label()
+
+
 @dataclass(frozen=True)
 class StudyCurves:
     facts: Facts
 
     @cached_property
-    def _table(self) -> Table:
-        return self.facts.results.tables["study"]
-
-    @cached_property
     def _overall(self) -> Table:
-        return self._table.where(metric="accuracy")
+        return self.facts.tables["study"].where(metric="accuracy")
 
     @cached_property
     def rules(self) -> list[StudiedRule]:
@@ -64,28 +66,24 @@ class StudyCurves:
     @cached_property
     def unreliable(self) -> Bools:
         """(rules, fractions): where too many fits failed."""
-        failures = self.facts.results.tables["failures"]
+        failures = self.facts.tables["failures"]
         methods = list(dict.fromkeys(rule.method for rule in self.rules))
         flags = failures.matrix("unreliable", method=methods, fraction=self.fractions) == 1
         return np.asarray(flags[[methods.index(rule.method) for rule in self.rules]])
 
     def values(self, metric: str, statistic: str, group: str | None = None) -> Floats:
         """(rules, fractions)."""
-        table = self._table.where(metric=metric, group=group)
-        return np.array(
-            [
-                table.where(**rule._asdict()).matrix(statistic, fraction=self.fractions)
-                for rule in self.rules
-            ]
-        )
+        tables = self._by_rule(metric=metric, group=group)
+        return np.array([table.matrix(statistic, fraction=self.fractions) for table in tables])
 
     def last_recalls(self) -> Floats:
         """(rules, groups): the mean accuracy in each group, at the largest fraction."""
-        table = self._table.where(metric="recall", fraction=self.fractions[-1])
-        groups = self.facts.groups
-        return np.array(
-            [table.where(**rule._asdict()).matrix("mean", group=groups) for rule in self.rules]
-        )
+        tables = self._by_rule(metric="recall", fraction=self.fractions[-1])
+        return np.array([table.matrix("mean", group=self.facts.groups) for table in tables])
+
+    def _by_rule(self, **equal_to: Any) -> list[Table]:
+        table = self.facts.tables["study"].where(**equal_to)
+        return [table.where(**rule._asdict()) for rule in self.rules]
 
     def smallest_groups(self, most: int) -> list[str]:
         """In the groups' own order."""

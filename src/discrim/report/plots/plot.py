@@ -98,7 +98,7 @@ def _percent_tick(lang: str, share: float, _position: int) -> str:
     return FRACTION.text(share, lang)
 
 
-class Pen:
+class Plot:
     """A figure in the making, in one language.
 
     A browser brings its own fonts. Elsewhere, what the installed fonts lack is never drawn as
@@ -121,7 +121,7 @@ class Pen:
 
     def name(self, name: Text, most: int = 28) -> str:
         whole = self.text(name)
-        if isinstance(name, Message):
+        if not isinstance(name, str):
             return whole
         if self._draws(whole):
             return shorten(whole, most)
@@ -189,9 +189,9 @@ class Pen:
 
 
 @contextmanager
-def drawing(lang: str, name: str, *, for_browser: bool = False) -> Iterator[Pen]:
+def drawing(lang: str, name: str, *, for_browser: bool = False) -> Iterator[Plot]:
     """matplotlib's settings are global, so threads take turns, and the user's are put back."""
     with _DRAWING:
         fonts = [*installed_fonts(), _PLACEHOLDER_FONT]
         with style.context(["default", {**_STYLE, "font.family": fonts, "svg.hashsalt": name}]):
-            yield Pen(lang, for_browser=for_browser)
+            yield Plot(lang, for_browser=for_browser)
