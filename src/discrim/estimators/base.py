@@ -1,5 +1,6 @@
 """What all our classifiers share."""
 
+import traceback
 from collections.abc import Callable, Mapping
 from itertools import product
 from typing import Any, Self
@@ -22,7 +23,7 @@ from discrim.numerics.cases import ArrayCases, fill_rows
 from discrim.numerics.decision import Decision
 from discrim.numerics.moments import Form, Moments, gather_moments
 from discrim.numerics.rules import LinearFunctions, Rule, finite_values
-from discrim.options.decision import cost_matrix, prior_weights
+from discrim.options.decision import cost_matrix, parse_costs, prior_weights
 from discrim.options.values import label
 
 
@@ -127,23 +128,9 @@ class BayesClassifier(Classifier):
     def _decide(self, counts: Floats) -> Decision:
         if self.priors is None and self.costs is None:
             return Decision.of(counts)
-        groups, priors = self._groups, self.priors
-        if np.ndim(priors) == 1 and not hasattr(priors, "items"):
-            if len(priors) != len(groups):
-                raise OptionError(_("Give one prior for each class, in sorted order."), "priors")
-            priors = dict(zip(groups, priors, strict=True))
-        costs = self.costs
-        if hasattr(costs, "columns") and hasattr(costs, "index") and _is_labelled(costs, groups):
-            costs = dict(
-                zip(product(costs.index, costs.columns), costs.to_numpy().flat, strict=True)
-            )
-        elif costs is not None and not isinstance(costs, Mapping):
-            matrix = np.array(costs, dtype=object)
-            if matrix.shape != (len(groups), len(groups)):
-                message = _("Give costs as a dict, or as a matrix of actual by predicted class.")
-                raise OptionError(message, "costs")
-            costs = dict(zip(product(groups, groups), matrix.flat, strict=True))
-        return Decision.of(counts, prior_weights(priors, groups), cost_matrix(costs, groups))
+        groups = self._groups
+        priors = prior_weights(_priors_by_group(self.priors, groups), groups)
+        return Decision.of(counts, priors, cost_matrix(_costs_by_pair(self.costs, groups), groups))
 
     @property
     def priors_(self) -> Floats:
@@ -158,10 +145,43 @@ class BayesClassifier(Classifier):
         return self._apply(X, self._fit.rule, self._decision.log_posteriors, self.classes_.shape)
 
 
-def _is_labelled(costs: Any, groups: list[str]) -> bool:
-    """A pandas frame that was given no labels numbers its rows and columns from 0."""
+def _priors_by_group(priors: Any, groups: list[str]) -> Any:
+    if np.ndim(priors) != 1 or hasattr(priors, "items"):
+        return priors
+    if len(priors) != len(groups):
+        raise OptionError(_("Give one prior for each class, in sorted order."), "priors")
+    return dict(zip(groups, priors, strict=True))
+
+
+def _costs_by_pair(costs: Any, groups: list[str]) -> Any:
+    """From a dict, a matrix, or a pandas frame. One with no labels has them numbered from 0."""
+    if costs is None:
+        return None
     positions = [str(position) for position in range(len(groups))]
-    return any(list(map(label, axis)) != positions for axis in (costs.index, costs.columns))
+    axes = (costs.index, costs.columns) if hasattr(costs, "iloc") and costs.ndim == 2 else ()
+    if any(list(map(label, axis)) != positions for axis in axes):
+        costs = dict(zip(product(*axes), costs.to_numpy().flat, strict=True))
+    if not isinstance(costs, Mapping):
+        matrix = np.array(costs, dtype=object)
+        if matrix.shape != (len(groups), len(groups)):
+            message = _("Give costs as a dict, or as a matrix of actual by predicted class.")
+            raise OptionError(message, "costs")
+        return dict(zip(product(groups, groups), matrix.flat, strict=True))
+    # Keys that name all of 0, 1, 2... show that the user's classes are those too.
+    named = {group for *pair, _cost in parse_costs(costs) for group in pair}
+    if costs and groups == positions and named != set(groups) and _in_an_ensemble():
+        message = _(
+            "A scikit-learn ensemble may number the classes anew from 0, so these costs could name "
+            "the wrong ones. Give them as a matrix of actual by predicted class, in sorted order."
+        )
+        raise OptionError(message, "costs")
+    return costs
+
+
+def _in_an_ensemble() -> bool:
+    """Nothing but the caller tells a y that was recoded from one that always was 0, 1, 2..."""
+    callers = (frame.f_globals.get("__name__", "") for frame, _line in traceback.walk_stack(None))
+    return any(module.startswith("sklearn.ensemble.") for module in callers)
 
 
 class LinearCoefficients(BayesClassifier):

@@ -177,7 +177,7 @@ class Method:
 
     def criterion(self, training: Training) -> Criterion:
         """What stepwise selection tests."""
-        return WilksCriterion(training.moments, training.terms)
+        return WilksCriterion(training.moments, training.terms, training.design_effects)
 
     def in_folds(
         self, training: Training, count: int, weigh: Callable[[Block, Ints], Floats]

@@ -8,6 +8,7 @@ from discrim.i18n import _
 from discrim.numerics.arrays import Bools
 from discrim.numerics.cases import ArrayCases, Block, Cases, counted_rows
 from discrim.numerics.decision import Decision
+from discrim.numerics.design_effects import DesignEffects
 from discrim.numerics.moments import Form, Moments
 from discrim.numerics.screening import Screening, screen
 from discrim.numerics.survey import INDEPENDENT, Sampling
@@ -36,6 +37,13 @@ class Training:
     def cases(self) -> Cases:
         assert self.source is not None
         return self.source
+
+    @property
+    def design_effects(self) -> DesignEffects | None:
+        """What stepwise tests need if the rows are not independent."""
+        if self.sampling.independent:
+            return None
+        return DesignEffects(self.cases, self.sampling, self.moments, self.terms)
 
     def screen(self, *, drop_collinear: bool = True) -> Screening:
         """The candidates that a fit can use. Raises FitError if the cases are too few."""

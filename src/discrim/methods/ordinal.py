@@ -3,7 +3,8 @@
 The evidence is the fitted log probability less ln(n_k / n), so that other priors can be applied.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -11,31 +12,25 @@ from scipy import special
 from discrim.fitting.method import Fit, Method, Names
 from discrim.fitting.training import Training
 from discrim.i18n import Message, _
-from discrim.numerics.arrays import Floats
-from discrim.numerics.cases import Block
+from discrim.methods.wald import correction_note, design_notes, wald_columns
+from discrim.numerics.design_coefficients import has_sandwich, sandwich
 from discrim.numerics.ordinal import (
     PRIOR_SD,
     OrdinalEstimate,
-    case_scores,
+    case_derivatives,
     fit_ordinal,
     proportional_odds_test,
 )
-from discrim.numerics.survey import adjusted_wald_test, total_covariance, wald_statistic
 from discrim.numerics.tails import chi2_tail
 from discrim.numerics.threads import single_threaded_blas
 from discrim.references import Reference
-from discrim.tables import DESIGN_BASED, Note, Output, Table
+from discrim.tables import Note, Output, Table
 
-_LEVEL = 0.05
 _SANDWICH = _("The standard errors allow for the subjects and the survey's design.")
-_BY_DESIGN = {
-    "ordinal_coefficients": _SANDWICH,
-    "ordinal_thresholds": _SANDWICH,
-    "ordinal_fit": _(
-        "This is a Wald test that allows for the subjects or the survey design, with p from the F "
-        "distribution."
-    ),
-}
+_WALD_TEST = _(
+    "This is a Wald test that allows for the subjects or the survey design, with p from the F "
+    "distribution."
+)
 _MCCULLAGH = Reference(
     "McCullagh, P. (1980). Regression models for ordinal data. Journal of the Royal Statistical "
     "Society B, 42, 109–142."
@@ -54,55 +49,34 @@ class OrdinalFit(Fit):
         return [message]
 
     def tables(self, training: Training, names: Names) -> Output:
-        covariance, df, sampling = self.estimate.covariance, np.inf, training.sampling
-        overall, variables = self._model_fit(), self.estimate.variables
-        # Under separation a sandwich is far too small, so that inference is withheld.
-        sound = not len(self.estimate.separating) and sampling.can_estimate(len(covariance))
-        if sound and not sampling.independent:
-            scores, units = total_covariance(training.cases, sampling, self._scores)
-            covariance, df = covariance @ scores @ covariance, units - len(variables)
-            t = len(self.estimate.rule.thresholds)
-            slopes = self.estimate.rule.slopes[variables], covariance[t:, t:]
-            p = adjusted_wald_test(*slopes, units).p
-            overall = overall.replacing(chi2=wald_statistic(*slopes), p=p)
-            yield from (Note(source, DESIGN_BASED, text) for source, text in _BY_DESIGN.items())
-        yield from self._coefficients(covariance, df, names)
-        yield "ordinal_fit", overall
-        yield from self._assumption(training)
-
-    def _scores(self, block: Block) -> Floats:
-        return case_scores(self.estimate, replace(block, weights=None))
-
-    def _coefficients(self, covariance: Floats, df: float, names: Names) -> Output:
         estimate, rule = self.estimate, self.estimate.rule
-        t, variables = len(rule.thresholds), estimate.variables
-        slopes, se = rule.slopes[variables], np.sqrt(covariance.diagonal()[t:])
-        se[np.isin(variables, estimate.separating)] = np.nan
-        margin = special.stdtrit(df, 1 - _LEVEL / 2) * se
-        with np.errstate(over="ignore"):
-            odds, low, high = np.exp([slopes, slopes - margin, slopes + margin])
-        table = Table.of(
-            variable=names.variables[variables],
-            estimate=slopes,
-            se=se,
-            z=slopes / se,
-            p=2 * special.stdtr(df, -np.abs(slopes / se)),
-            odds_ratio=odds,
-            odds_low=low,
-            odds_high=high,
-            low=slopes - margin,
-            high=slopes + margin,
-        )
-        yield "ordinal_coefficients", table
+        t, variables, overall = len(rule.thresholds), estimate.variables, self._model_fit()
         # The thresholds were fitted for centred variables.
-        uncentring = np.hstack([np.eye(t), np.tile(rule.origin[variables], (t, 1))])
-        se = np.sqrt((uncentring @ covariance * uncentring).sum(axis=1))
-        table = Table.of(
-            group=names.groups[:-1],
-            threshold=rule.uncentred_thresholds,
-            se=np.nan if len(estimate.separating) else se,
-        )
-        yield "ordinal_thresholds", table
+        uncentring = np.eye(t + len(variables))
+        uncentring[:t, t:] = rule.origin[variables]
+        values = np.r_[rule.uncentred_thresholds, rule.slopes[variables]]
+        places = np.arange(len(values))
+        # Under separation a sandwich is far too small, so that inference is withheld.
+        if len(estimate.separating) or not has_sandwich(training.sampling, len(values)):
+            se = np.sqrt((uncentring @ estimate.covariance * uncentring).sum(axis=1))
+            se[:t] = np.nan if len(estimate.separating) else se[:t]
+            se[t:][np.isin(variables, estimate.separating)] = np.nan
+            columns = wald_columns(values, se, np.inf)
+        else:
+            each = partial(case_derivatives, estimate)
+            design = sandwich(training.cases, training.sampling, each, uncentring, len(variables))
+            df = np.array([design.df(place) for place in places[:, None]])
+            columns = wald_columns(values, np.sqrt(design.covariance.diagonal()), df)
+            chi2, p = design.model_test(values, places[t:])
+            overall = overall.replacing(chi2=chi2, p=p)
+            yield from design_notes("ordinal_coefficients", _SANDWICH, columns["p"][t:])
+            yield from correction_note("ordinal_coefficients", design)
+            yield from design_notes("ordinal_thresholds", _SANDWICH, columns["p"][:t])
+            yield from design_notes("ordinal_fit", _WALD_TEST, p)
+        slopes = {name: column[t:] for name, column in columns.items()}
+        yield "ordinal_coefficients", Table.of(variable=names.variables[variables], **slopes)
+        thresholds = Table.of(group=names.groups[:-1], threshold=values[:t], se=columns["se"][:t])
+        yield "ordinal_thresholds", thresholds
         if len(estimate.separating):
             text = _(
                 "Separation: '{variable}', alone or with others, orders some or all cases without "
@@ -113,6 +87,8 @@ class OrdinalFit(Fit):
                 sd=PRIOR_SD,
             )
             yield Note("ordinal_coefficients", "separation", text)
+        yield "ordinal_fit", overall
+        yield from self._assumption(training)
 
     def _model_fit(self) -> Table:
         """chi2 = 2 (l - l0), AIC = 2 q - 2 l (Akaike 1974), R^2 = 1 - l / l0 (McFadden 1974)."""

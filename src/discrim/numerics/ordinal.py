@@ -4,7 +4,7 @@ The parameters are the thresholds and then the slopes, both for centred variable
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -16,6 +16,7 @@ from discrim import progress
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats, Ints, product, take_variables
 from discrim.numerics.cases import Block, Cases
+from discrim.numerics.design_coefficients import Derivative
 from discrim.numerics.formula import Formula, Input, Step, Value, softplus
 from discrim.numerics.moments import Moments
 from discrim.numerics.rules import LinearFunctions, Rule
@@ -226,15 +227,16 @@ def fit_ordinal(cases: Cases, moments: Moments, kept: Bools) -> OrdinalEstimate:
     return OrdinalEstimate(rule, variables, inverse, float(log_likelihood), separating)
 
 
-def case_scores(estimate: OrdinalEstimate, block: Block) -> Floats:
-    """(m, parameters): the gradient of each row's weighted log likelihood."""
+def case_derivatives(estimate: OrdinalEstimate, block: Block) -> Iterator[Derivative]:
+    """Along u, v and u - v, for a likelihood of F(u) F(-v) (1 - e^(v - u))."""
     rule, t = estimate.rule, len(estimate.rule.thresholds)
-    x, y, w = _Centring.of(rule.origin, estimate.variables, rule.shares)(block)
+    x, y, _weights = _Centring.of(rule.origin, estimate.variables, rule.shares)(block)
     above, below, _logs = _tails(x, y, np.r_[rule.thresholds, rule.slopes[estimate.variables]])
-    pull, rows = (1 / _gap_factors(rule.thresholds) - 1)[y], np.arange(len(y))
-    bounds = np.zeros((len(y), t + 2))
-    bounds[rows, y + 1], bounds[rows, y] = above + pull, -below - pull
-    return np.hstack([bounds[:, 1:-1], (below - above)[:, None] * x]) * w[:, None]
+    u, v = (np.hstack([rank[:, None] == np.arange(t), -x]) for rank in (y, y - 1))
+    factor = _gap_factors(rule.thresholds)[y]
+    yield Derivative(u, above, above * (1 - above))
+    yield Derivative(v, -below, below * (1 - below))
+    yield Derivative(u - v, 1 / factor - 1, (1 / factor - 1) / factor)
 
 
 def proportional_odds_test(cases: Cases, estimate: OrdinalEstimate) -> tuple[float, int] | None:

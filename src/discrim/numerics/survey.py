@@ -7,7 +7,6 @@ units drawn with replacement inside strata, as in R's survey package (Lumley 200
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -102,17 +101,32 @@ def total_covariance(
     the total of unit i. The degrees of freedom are the units that are used, less their strata.
     """
     sizes = np.array(sampling.units, dtype=np.float64)
-    over_units = partial(_over_units, sizes)
 
-    if sampling.clustered:
-        products, sums, counts = over_units(*subject_totals(cases, influence))
-    else:
-        products, sums, counts = cases.map_merge(
-            lambda block: over_units(*_of_rows(influence, block)[1:]),
-            lambda a, b: list(map(np.add, a, b)),
-        )
+    def summarize(strata: Ints, totals: Floats) -> list[Floats]:
+        return [
+            (totals.T * (sizes / (sizes - 1))[strata]) @ totals,
+            sums_by_stratum(len(sizes), strata, totals),
+            np.bincount(strata, minlength=len(sizes)).astype(np.float64),
+        ]
+
+    products, sums, counts = over_units(cases, sampling, influence, summarize)
     df = int(counts.sum()) - int(np.count_nonzero(counts))
     return products - (sums.T / (sizes - 1)) @ sums, df
+
+
+def over_units(
+    cases: Cases,
+    sampling: Sampling,
+    influence: Callable[[Block], Floats],
+    summarize: Callable[[Ints, Floats], list[Floats]],
+) -> list[Floats]:
+    """The sums that `summarize` makes of the units' strata and their weighted totals."""
+    if sampling.clustered:
+        return summarize(*subject_totals(cases, influence))
+    return cases.map_merge(
+        lambda block: summarize(*_of_rows(influence, block)[1:]),
+        lambda a, b: list(map(np.add, a, b)),
+    )
 
 
 def subject_totals(cases: Cases, influence: Callable[[Block], Floats]) -> tuple[Ints, Floats]:
@@ -137,13 +151,11 @@ def merge_by_key(*parts: tuple[Any, ...]) -> tuple[Any, ...]:
     return *(label[first] for label in labels), totals
 
 
-def _over_units(sizes: Floats, strata: Ints, totals: Floats) -> list[Floats]:
-    """The inflated cross-products, and each stratum's sum and number of units."""
-    sums = np.zeros((len(sizes), totals.shape[1]))
+def sums_by_stratum(n_strata: int, strata: Ints, totals: Floats) -> Floats:
+    sums = np.zeros((n_strata, totals.shape[1]))
     first, present = sums_by_key(strata, totals)
     sums[strata[first]] = present
-    products = (totals.T * (sizes / (sizes - 1))[strata]) @ totals
-    return [products, sums, np.bincount(strata, minlength=len(sizes)).astype(np.float64)]
+    return sums
 
 
 def wald_statistic(estimates: Floats, covariance: Floats) -> float:
@@ -161,38 +173,3 @@ def adjusted_wald_test(estimates: Floats, covariance: Floats, df: float) -> FTes
     if not 0 < q < df + 1:
         return FTest.of(np.nan, q, np.nan)
     return FTest.of(wald_statistic(estimates, covariance) * (df - q + 1) / (df * q), q, df - q + 1)
-
-
-def logistic_covariance(
-    cases: Cases,
-    sampling: Sampling,
-    probabilities: Callable[[Floats], Floats],
-    design: Callable[[Floats], Floats],
-    groups: Ints,
-) -> tuple[Floats, int]:
-    """The sandwich I^-1 V I^-1 for the coefficients of the log odds of these groups.
-
-    `probabilities` gives (g, m), and `design` the (m, d) regressors. V is the covariance of the
-    total of the scores (y_k - p_k) x, and I the weighted information.
-    """
-
-    def information(block: Block) -> Floats:
-        x, fitted = design(block.x), probabilities(block.x)[groups]
-        weighted = fitted * block.weight_array()
-        return np.block(
-            [
-                [(x.T * (weighted[j] * ((j == k) - fitted[k]))) @ x for k in range(len(groups))]
-                for j in range(len(groups))
-            ]
-        )
-
-    def scores(block: Block) -> Floats:
-        x = design(block.x)
-        residuals = (block.y == groups[:, None]) - probabilities(block.x)[groups]
-        products: Floats = residuals.T[:, :, None] * x[:, None, :]
-        return products.reshape(len(x), len(groups) * x.shape[1])
-
-    total: Floats = cases.map_merge(information, operator.add)
-    inverse = np.linalg.inv(total)
-    covariance, df = total_covariance(cases, sampling, scores)
-    return inverse @ covariance @ inverse, df

@@ -8,6 +8,7 @@ from discrim.errors import FitError
 from discrim.i18n import _
 from discrim.numerics.arrays import Floats, Ints
 from discrim.numerics.column_tests import tolerance
+from discrim.numerics.design_effects import DesignEffects
 from discrim.numerics.moments import Moments
 from discrim.numerics.screening import gives_answer_away, varies
 from discrim.numerics.selection import TermTests
@@ -44,8 +45,10 @@ class WilksCriterion:
     unexplained. Its F to enter or remove is Rao's (Jennrich 1977).
     """
 
-    def __init__(self, moments: Moments, terms: Sequence[Term]) -> None:
-        self._moments, self._terms = moments, terms
+    def __init__(
+        self, moments: Moments, terms: Sequence[Term], design: DesignEffects | None = None
+    ) -> None:
+        self._moments, self._terms, self._design = moments, terms, design
         self._starts = np.array([term.start for term in terms])
         self._sizes = np.array([term.stop - term.start for term in terms])
         self._live = varies(moments.total_diagonal, moments)
@@ -77,7 +80,8 @@ class WilksCriterion:
             usable = span.start + np.flatnonzero(pivots >= TOLERANCE)
             sizes[position], total[position] = len(usable), pivots.min()
             log_partial[position] = self._log_ratio(usable)
-        return self._tests(log_partial, sizes, self._spare_df, np.maximum(total, 0))
+        tests = self._tests(terms, log_partial, sizes, removing=False)
+        return TermTests(*tests, np.maximum(total, 0))
 
     def removal_tests(self, terms: Ints, threshold: float | None = None) -> TermTests:
         starts = self._starts[terms]
@@ -87,7 +91,7 @@ class WilksCriterion:
         for position in np.flatnonzero(self._sizes[terms] > 1):
             members = self._members(int(terms[position]))
             sizes[position], log_partial[position] = len(members), -self._log_ratio(members)
-        tests = self._tests(log_partial, sizes, self._spare_df + sizes, 1 / total)
+        tests = TermTests(*self._tests(terms, log_partial, sizes, removing=True), 1 / total)
         # A term that the others determine is in by name only, and leaves first.
         tests.statistic[sizes == 0] = tests.log_p[sizes == 0] = 0.0
         return tests
@@ -127,12 +131,17 @@ class WilksCriterion:
 
     @np.errstate(over="ignore")
     def _tests(
-        self, log_partial: Floats, sizes: Floats, df: Floats | float, tolerances: Floats
-    ) -> TermTests:
+        self, terms: Ints, log_partial: Floats, sizes: Floats, *, removing: bool
+    ) -> tuple[Floats, Floats]:
+        """F and ln p."""
+        df = self._spare_df + removing * sizes
         testable = (sizes > 0) & (sizes <= df)
         log_partial = np.where(testable, np.minimum(log_partial, 0), np.nan)
         test = rao_f(log_partial, np.maximum(sizes, 1), self._moments.groups_present - 1, df)
-        return TermTests(test.f, log_f_tail(test.f, test.df1, test.df2), tolerances)
+        if self._design:
+            effects, design_df = self._design(self._inside, terms, removing=removing)
+            test = FTest(test.f / effects, test.df1, design_df)
+        return test.f, log_f_tail(test.f, test.df1, test.df2)
 
     def start_with(self, terms: Sequence[int]) -> None:
         wanted = sum(int(self._live[self._terms[term].span].sum()) for term in terms)

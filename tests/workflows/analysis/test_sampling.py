@@ -16,6 +16,7 @@ from sklearn.model_selection import LeaveOneGroupOut
 
 import discrim
 from discrim.data import limits
+from discrim.fitting.procedure import Procedure
 from discrim.report.content import charts
 
 R = json.loads((Path(__file__).parent / "r/survey.json").read_bytes())
@@ -51,7 +52,7 @@ def subject_noise(seed, subjects=40, rows=8, p=3):
 
 
 @pytest.mark.parametrize("name", SURVEYS)
-def test_logistic_inference_equals_svyglm(name):
+def test_logistic_inference_equals_svyglm_or_for_subjects_club_sandwich(name):
     analysis, expected = survey(name, method="logistic"), R[name]
     for column in ("estimate", "se", "p"):
         assert_allclose(values(analysis, "logistic_coefficients", column), expected[column], 1e-6)
@@ -60,6 +61,37 @@ def test_logistic_inference_equals_svyglm(name):
     assert_allclose(values(analysis, "logistic_coefficients", "low"), low)
     assert_allclose(values(analysis, "logistic_terms", "p"), expected["term_p"], 1e-6)
     assert "likelihood-ratio" not in analysis.summary()
+
+
+def test_club_sandwich_weighs_a_glm_otherwise_to_little_effect():
+    found = values(survey("subjects", method="logistic", folds=2), "logistic_coefficients", "se")
+    assert_allclose(found, R["subjects_glm"]["SE"], 0.001)
+
+
+@pytest.mark.parametrize(
+    ("method", "name"), [("logistic", "treatments"), ("ordinal", "ordered_treatments")]
+)
+def test_three_groups_of_subjects_are_tested_as_by_club_sandwich(method, name):
+    options = {"group": "trt", "variables": ["week", "y"], "groups": ["placebo", "drug", "drug+"]}
+    options |= {"positive": None, "base_level": {"y": "n"}, "folds": 2}
+    analysis, expected = survey("subjects", method=method, **options), R[name]
+    for column in ("estimate", "se", "p", "low"):
+        found = values(analysis, f"{method}_coefficients", column)
+        assert_allclose(found, expected[column][: len(found)], 1e-5)
+    assert_allclose(values(analysis, f"{method}_fit", "p"), expected["model_p"], 1e-5)
+    if method == "logistic":
+        assert_allclose(values(analysis, "logistic_terms", "p"), expected["term_p"], 1e-5)
+    else:
+        assert_allclose(values(analysis, "ordinal_thresholds", "se"), expected["se"][2:], 1e-5)
+
+
+def test_a_coefficient_that_one_subject_decides_is_not_tested():
+    data = subject_noise(12).with_columns(
+        group=pl.int_range(320) % 2, site=(pl.col("patient_id") == 1).cast(pl.Int8)
+    )
+    analysis = analyze(data, method="logistic", variables=["x1", "site"], folds=2)
+    assert np.isnan(values(analysis, "logistic_coefficients", "p")).tolist() == [0, 0, 1]
+    assert "too_few_units" in note_codes(analysis, "logistic_coefficients")
 
 
 def test_the_design_test_equals_that_of_svyby():
@@ -95,6 +127,33 @@ def test_a_variable_that_the_design_balances_is_not_tested():
     both, alone = (discrim.analyze(data, "Sex", exclude=name) for name in ([], ["age"]))
     assert_same_tables(both, alone, ["design_test"])
     assert values(both, "design_test", "df1").tolist() == [1]
+
+
+def test_equal_subjects_are_selected_as_their_means_are():
+    data = subject_noise(13, subjects=12).with_columns(pl.col("x1") + 3 * pl.col("group"))
+    means = data.group_by("patient_id", "group").mean().drop("patient_id")
+    constant = data.select("patient_id").join(data.group_by("patient_id").mean(), "patient_id")
+    found, expected = (analyze(one, stepwise="both", folds=2) for one in (constant, means))
+    first = (values(one, "stepwise_variables", "f", "p", step=0) for one in (found, expected))
+    assert_allclose(*first)
+
+
+@pytest.mark.parametrize("method", ["linear", "logistic"])
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_selection_passes_over_subject_effects_in_every_fold(monkeypatch, method, direction):
+    chosen, select = [], Procedure.select
+
+    def recorded(procedure, training):
+        chosen.append((selection := select(procedure, training)).chosen)
+        return selection
+
+    monkeypatch.setattr(Procedure, "select", recorded)
+    for seed in range(3):
+        data = subject_noise(seed, 60, p=11).with_columns(pl.col("x1") + 1.5 * pl.col("group"))
+        analysis = analyze(data, method=method, stepwise=direction, folds=4)
+    assert np.mean(chosen, axis=0)[0] == 1
+    assert np.mean(chosen, axis=0)[1:].mean() < 0.2  # Over a half, were the rows independent.
+    assert np.isfinite(values(analysis, "stepwise", "p")).all()
 
 
 def test_each_subject_is_left_out_in_turn():

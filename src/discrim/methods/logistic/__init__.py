@@ -14,6 +14,7 @@ from discrim.fitting.training import Training
 from discrim.i18n import Message, _
 from discrim.numerics import logistic
 from discrim.numerics.arrays import Bools
+from discrim.numerics.design_coefficients import has_sandwich
 from discrim.numerics.logistic.fitting import LogisticFit, check_size
 from discrim.numerics.logistic.rows import FoldWeights
 from discrim.numerics.screening import screen
@@ -44,8 +45,7 @@ class LogisticModel(Fit):
         output = logistic_tables(self.estimate, self.reference, training, names)
         size = int(self.kept.sum() + 1) * (len(names.groups) - 1)
         # Under separation a sandwich is far too small, so that inference is withheld.
-        sound = self.estimate.separation is None and training.sampling.can_estimate(size)
-        if training.sampling.independent or not sound:
+        if self.estimate.separation is not None or not has_sandwich(training.sampling, size):
             return output
         return with_design(output, self, self.reference, training, names)
 
@@ -112,7 +112,8 @@ class Logistic(Method):
         return Batch(batch.rule, batch.failed, batch.firth)
 
     def criterion(self, training: Training) -> Criterion:
-        return logistic.LikelihoodCriterion(training.cases, training.moments, training.terms)
+        cases, moments, design = training.cases, training.moments, training.design_effects
+        return logistic.LikelihoodCriterion(cases, moments, training.terms, design=design)
 
     def check(self, training: Training, *, selecting: bool) -> None:
         self._reference(training)
@@ -131,4 +132,5 @@ class _LogisticInFold(Logistic):
 
     def criterion(self, training: Training) -> Criterion:
         fold = (self.shared, self.fold) if self.shared.suit(training.moments) else None
-        return logistic.LikelihoodCriterion(training.cases, training.moments, training.terms, fold)
+        cases, moments, design = training.cases, training.moments, training.design_effects
+        return logistic.LikelihoodCriterion(cases, moments, training.terms, fold, design)

@@ -1,72 +1,19 @@
-"""Standard errors and Wald tests of a logistic model under a survey design or with subjects.
+"""Standard errors and Wald tests of a logistic model under a survey design or with subjects."""
 
-They are those of R's `svyglm` and `regTermTest`: t and F on the design's degrees of freedom, less
-the number of slopes in an equation.
-"""
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy import special
 
 from discrim.data.columns.design_matrix import columns_among
 from discrim.fitting.method import Fit, Names
 from discrim.fitting.training import Training
 from discrim.i18n import _
-from discrim.numerics.arrays import Floats
+from discrim.methods.wald import correction_note, design_notes, wald_columns
+from discrim.numerics.cases import Block
 from discrim.numerics.decision import Decision
-from discrim.numerics.rules import LinearFunctions
-from discrim.numerics.significance import FTest
-from discrim.numerics.survey import adjusted_wald_test, logistic_covariance, wald_statistic
-from discrim.tables import DESIGN_BASED, Note, Output, Table
-
-
-def with_design(
-    output: Output, fit: Fit, reference: int, training: Training, names: Names
-) -> Output:
-    """The same tables, with their inference replaced."""
-    rule, moments, kept = fit.rule, fit.moments, np.flatnonzero(fit.kept)
-    assert isinstance(rule, LinearFunctions)
-    groups = np.delete(np.arange(len(names.groups)), reference)
-    mean, sd = moments.grand_mean[kept], np.sqrt(moments.total_diagonal[kept] / moments.total_count)
-    plain = Decision.of(moments.counts)
-    standard, df = logistic_covariance(
-        training.cases,
-        training.sampling,
-        lambda x: plain.posteriors(rule(x)),
-        lambda x: np.column_stack([np.ones(len(x)), (x[:, kept] - mean) / sd]),
-        groups,
-    )
-    to_raw = np.diag(np.append(1.0, 1 / sd))
-    to_raw[0, 1:] = -mean / sd
-    to_raw = np.kron(np.eye(len(groups)), to_raw)
-    covariance = to_raw @ standard @ to_raw.T
-    slopes = (rule.weights[groups] - rule.weights[reference])[:, kept]
-    places = np.arange(len(covariance)).reshape(len(groups), -1)[:, 1:]
-    residual_df = df - len(kept) if df > len(kept) else np.nan
-
-    def part(variables: np.ndarray) -> tuple[Floats, Floats]:
-        index = places[:, variables].ravel()
-        return slopes[:, variables].ravel(), covariance[np.ix_(index, index)]
-
-    columns = columns_among(names.schema, kept)
-    wald = np.array([wald_statistic(*part(members)) for members in columns.values()])
-    sizes = np.array([len(members) * len(groups) for members in columns.values()])
-    p = FTest.of(wald / sizes, sizes, residual_df).p
-    overall = part(np.ones(len(kept), dtype=bool))
-    for item in output:
-        source, table = (None, None) if isinstance(item, Note) else item
-        if table is None or source not in _REPLACED:
-            yield item
-            continue
-        if source == "logistic_coefficients":
-            table = _coefficients(table, np.sqrt(covariance.diagonal()), residual_df)
-        elif source == "logistic_terms":
-            table = Table.of(variable=list(columns), chi2=wald, df=sizes, p=p)
-        else:
-            test = {"chi2": wald_statistic(*overall), "p": adjusted_wald_test(*overall, df).p}
-            table = table.replacing(**test, aic=np.nan, bic=np.nan)
-        yield source, table
-        yield Note(source, DESIGN_BASED, _REPLACED[source] if residual_df > 0 else _TOO_FEW_UNITS)
-
+from discrim.numerics.design_coefficients import Derivative, Sandwich, sandwich
+from discrim.tables import Note, Output
 
 _REPLACED = {
     "logistic_coefficients": _(
@@ -79,14 +26,51 @@ _REPLACED = {
         "not apply."
     ),
 }
-_TOO_FEW_UNITS = _("The subjects or sampling units are too few to test so many coefficients.")
 
 
-def _coefficients(table: Table, se: Floats, df: float) -> Table:
-    estimate = table.numbers("estimate")
-    margin = special.stdtrit(df, 0.975) * se
-    with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-        t, low, high = estimate / se, estimate - margin, estimate + margin
-        odds = {"odds_low": np.exp(low), "odds_high": np.exp(high)}
-    p = 2 * special.stdtr(df, -np.abs(t))
-    return table.replacing(se=se, z=t, p=p, low=low, high=high, **odds)
+def with_design(
+    output: Output, fit: Fit, reference: int, training: Training, names: Names
+) -> Output:
+    """The same tables, with their inference replaced."""
+    items = list(output)
+    tables = dict(item for item in items if not isinstance(item, Note))
+    estimates = tables["logistic_coefficients"].numbers("estimate")
+    design = _sandwich(fit, reference, training)
+    places = np.arange(len(estimates))
+    df = np.array([design.df(place) for place in places[:, None]])
+    slopes = places.reshape(len(names.groups) - 1, -1)[:, 1:]
+    columns = columns_among(names.schema, np.flatnonzero(fit.kept)).values()
+    terms = [design.term_test(estimates, slopes[:, members].ravel()) for members in columns]
+    chi2, p = design.model_test(estimates, slopes.ravel())
+    replacements: dict[str, dict[str, Any]] = {
+        "logistic_coefficients": wald_columns(estimates, design.covariance.diagonal() ** 0.5, df),
+        "logistic_terms": dict(zip(("chi2", "p"), np.transpose(terms), strict=True)),
+        "logistic_fit": {"chi2": chi2, "p": p, "aic": np.nan, "bic": np.nan},
+    }
+    for source, table in tables.items():
+        yield source, table.replacing(**replacements.get(source, {}))
+    yield from (item for item in items if isinstance(item, Note))
+    for source, text in _REPLACED.items():
+        yield from design_notes(source, text, replacements[source]["p"])
+    yield from correction_note("logistic_coefficients", design)
+
+
+def _sandwich(fit: Fit, reference: int, training: Training) -> Sandwich:
+    """A case of group y has the score (e_y - p) (x) z, for standardised values z after a 1."""
+    rule, moments, kept = fit.rule, fit.moments, np.flatnonzero(fit.kept)
+    mean, sd = moments.grand_mean[kept], np.sqrt(moments.total_diagonal[kept] / moments.total_count)
+    plain = Decision.of(moments.counts)
+    modelled = np.delete(np.arange(len(moments.counts)), reference)
+
+    def derivatives(block: Block) -> Iterator[Derivative]:
+        z = np.column_stack([np.ones(len(block.y)), (block.x[:, kept] - mean) / sd])
+        p = plain.posteriors(rule(block.x))
+        for group, probability in enumerate(p):
+            residuals = (modelled == group) - p[modelled].T
+            score = (residuals[:, :, None] * z[:, None]).reshape(len(z), len(uncentring))
+            yield Derivative(score, 1.0 * (block.y == group), probability)
+
+    equation = np.diag(np.append(1.0, 1 / sd))
+    equation[0, 1:] = -mean / sd
+    uncentring = np.kron(np.eye(len(modelled)), equation).astype(np.float64)
+    return sandwich(training.cases, training.sampling, derivatives, uncentring, len(kept))

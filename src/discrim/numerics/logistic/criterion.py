@@ -5,13 +5,15 @@ that. A step takes one term only, so the others' tests need just enough precisio
 out: a quadratic approximation bounds them all, and models are fitted where the bounds leave doubt.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.cases import Cases
+from discrim.numerics.design_effects import DesignEffects
 from discrim.numerics.logistic.fitting import check_size, not_converged
 from discrim.numerics.logistic.folds import SharedFolds
 from discrim.numerics.logistic.maximum_likelihood import likelihood_supremum
@@ -20,7 +22,7 @@ from discrim.numerics.logistic.quadratic import Expansion, error_bounds
 from discrim.numerics.moments import Moments
 from discrim.numerics.screening import screen, too_many_variables, varies
 from discrim.numerics.selection import TermTests
-from discrim.numerics.tails import log_chi2_tail
+from discrim.numerics.tails import log_chi2_tail, log_f_tail
 from discrim.numerics.terms import Term
 from discrim.numerics.threads import single_threaded_blas
 from discrim.numerics.whitening import TOLERANCE, factorize
@@ -28,6 +30,10 @@ from discrim.progress import advance
 
 # The relative error allowed for in the information of all the rows, and of a subsample.
 _ERROR, _SUBSAMPLE_ERROR = 0.01, 0.15
+
+
+def _log_corrected_tail(effects: Floats, df1: Floats, df2: Floats, chi2: Floats) -> Floats:
+    return log_f_tail(chi2 / (effects * df1), df1, df2)
 
 
 class LikelihoodCriterion:
@@ -39,7 +45,9 @@ class LikelihoodCriterion:
         moments: Moments,
         terms: Sequence[Term],
         fold: tuple[SharedFolds, int] | None = None,
+        design: DesignEffects | None = None,
     ) -> None:
+        self._design = design
         self._moments, self._live = moments, varies(moments.total_diagonal, moments)
         self._members = np.zeros((len(terms), moments.n_variables), dtype=bool)
         for members, term in zip(self._members, terms, strict=True):
@@ -69,12 +77,12 @@ class LikelihoodCriterion:
 
     def entry_tests(self, terms: Ints, threshold: float | None = None) -> TermTests:
         members = self._members[terms]
-        chi2, log_p, _sizes = self._tests(self._inside | members, 1, threshold)
+        chi2, log_p, _sizes = self._tests(terms, self._inside | members, 1, threshold)
         unneeded = np.full(len(terms), np.nan)
         return TermTests(chi2, log_p, self._tolerances(members) if threshold is None else unneeded)
 
     def removal_tests(self, terms: Ints, threshold: float | None = None) -> TermTests:
-        chi2, log_p, sizes = self._tests(self._inside & ~self._members[terms], -1, threshold)
+        chi2, log_p, sizes = self._tests(terms, self._inside & ~self._members[terms], -1, threshold)
         # A term that the others determine is in by name only, and leaves first.
         chi2[sizes == 0] = log_p[sizes == 0] = 0.0
         return TermTests(chi2, log_p, np.full(len(terms), np.nan))
@@ -106,20 +114,31 @@ class LikelihoodCriterion:
         return True
 
     def _tests(
-        self, wanted: Bools, sign: int, threshold: float | None
+        self, terms: Ints, wanted: Bools, sign: int, threshold: float | None
     ) -> tuple[Floats, Floats, Ints]:
         """Of (b, p) sets of variables: larger than the current one if `sign` is 1, else smaller."""
         screening = screen(self._moments, wanted)
         sizes = np.abs(screening.kept.sum(axis=1) - self._current.sum())
         df = np.maximum(sizes, 1.0) * (self._moments.groups_present - 1)
-        chi2 = np.full(len(wanted), np.nan)
+        chi2, log_p = np.full((2, len(wanted)), np.nan)
         if (testable := (sizes > 0) & ~screening.too_many).any():
+            df = df[testable]
+            effects, log_tail = np.ones(len(df)), partial(log_chi2_tail, df=df)
+            if self._design:
+                effects, df2 = self._design(self._current, terms[testable], removing=sign < 0)
+                log_tail = partial(_log_corrected_tail, effects, df, df2)
             with single_threaded_blas():
-                models = screening.kept[testable]
-                chi2[testable] = self._ratios(models, df[testable], sign, threshold)
-        return chi2, log_chi2_tail(chi2, df), sizes
+                ratios = self._ratios(screening.kept[testable], log_tail, sign, threshold)
+            chi2[testable], log_p[testable] = ratios / effects, log_tail(ratios)
+        return chi2, log_p, sizes
 
-    def _ratios(self, models: Bools, df: Floats, sign: int, threshold: float | None) -> Floats:
+    def _ratios(
+        self,
+        models: Bools,
+        log_tail: Callable[[Floats], Floats],
+        sign: int,
+        threshold: float | None,
+    ) -> Floats:
         """Each chi2 is made more precise for as long as its model may be the next step's."""
         if threshold is None:
             return np.asarray(self._fitted_bounds(models, sign)[0])
@@ -128,7 +147,7 @@ class LikelihoodCriterion:
         times_refined, needed = np.zeros(len(models), dtype=int), -sign * np.log(threshold)
         while True:
             # The step takes the greatest -ln p on entry, or ln p on removal, if that is enough.
-            least, most = np.nan_to_num(-sign * log_chi2_tail(bounds, df), nan=-np.inf)[::sign]
+            least, most = np.nan_to_num(-sign * log_tail(bounds), nan=-np.inf)[::sign]
             possible = most >= max(needed, least.max() - 1e-8)
             if self._in_fold and possible.sum() == 1 and least.max() > needed:
                 break

@@ -6,12 +6,16 @@ from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats
 from discrim.numerics.selection import Selection
 from discrim.numerics.sweep import WilksCriterion
-from discrim.tables import Note, Output, Table
+from discrim.tables import DESIGN_BASED, Note, Output, Table
 from discrim.workflows.analysis.context import Context
 
 _NOT_TESTABLE = _(
     "A variable has no test if it is constant, follows from those in the model, or needs more "
     "cases than there are."
+)
+_BY_DESIGN = _(
+    "Each statistic is divided by its design effect, to allow for the subjects or the survey "
+    "design."
 )
 
 
@@ -45,6 +49,10 @@ def stepwise_tables(context: Context) -> Output:
     if not context.method.selects_by_f:
         text = _("Logistic selection has no F or Wilks' lambda: it tests likelihood ratios.")
         yield Note("stepwise", "likelihood_ratio", text)
+    if not context.training.sampling.independent:
+        sources = ["stepwise", "stepwise_left_out"]
+        sources += ["stepwise_variables"] * context.method.selects_by_f
+        yield from (Note(source, DESIGN_BASED, _BY_DESIGN) for source in sources)
     if np.isnan(tests.log_p).any():
         yield Note("stepwise_left_out", "not_testable", _NOT_TESTABLE)
 

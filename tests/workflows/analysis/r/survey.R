@@ -35,11 +35,62 @@ equal_means_of_subjects <- function(data, group, variables, subject) {
   list(f = test$Fstat, df1 = test$df_num, df2 = test$df_denom)
 }
 
+# CR2 and HTZ for a likelihood's linear model: that whose cross-products are each subject's
+# information, and whose residuals give its score. Both are differentiated numerically.
+corrected <- function(log_likelihood, estimate, subject, terms) {
+  each <- function(b) rowsum(log_likelihood(b), subject)[, 1]
+  estimate <- estimate - solve(
+    numDeriv::hessian(function(b) sum(each(b)), estimate),
+    numDeriv::grad(function(b) sum(each(b)), estimate)
+  )
+  scores <- numDeriv::jacobian(each, estimate)
+  parts <- lapply(seq_len(nrow(scores)), function(i) {
+    information <- eigen(-numDeriv::hessian(function(b) each(b)[i], estimate))
+    used <- information$values > 1e-7
+    axes <- t(information$vectors[, used, drop = FALSE])
+    root <- sqrt(information$values[used])
+    cbind(i, root * axes %*% estimate + axes %*% scores[i, ] / root, root * axes)
+  })
+  rows <- unname(do.call(rbind, parts))
+  fit <- lm(rows[, 2] ~ 0 + rows[, -(1:2)])
+  covariance <- vcovCR(fit, rows[, 1], "CR2")
+  p <- function(tested) {
+    Wald_test(fit, diag(length(estimate))[tested, , drop = FALSE], covariance, test = "HTZ")$p_val
+  }
+  list(
+    estimate = unname(coef(fit)), se = coef_test(fit, covariance)$SE,
+    p = coef_test(fit, covariance)$p_Satt, low = conf_int(fit, covariance)$CI_L,
+    term_p = sapply(terms, p), model_p = p(unlist(terms))
+  )
+}
+
+multinomial <- function(formula, data, terms) {
+  x <- model.matrix(formula, data)
+  own <- cbind(seq_len(nrow(x)), model.response(model.frame(formula, data)))
+  log_likelihood <- function(b) {
+    odds <- exp(cbind(0, x %*% matrix(b, ncol(x))))
+    log(odds[own] / rowSums(odds))
+  }
+  fit <- nnet::multinom(formula, data, trace = FALSE, reltol = 1e-14)
+  corrected(log_likelihood, c(t(coef(fit))), data$ID, terms)
+}
+
+ordinal <- function(formula, data, terms) {
+  fit <- MASS::polr(formula, data, control = list(reltol = 1e-14))
+  x <- model.matrix(formula, data)[, -1]
+  y <- as.integer(model.response(model.frame(formula, data)))
+  log_likelihood <- function(b) {
+    bounds <- c(-Inf, tail(b, -ncol(x)), Inf)
+    predictor <- x %*% head(b, ncol(x))
+    log(plogis(bounds[y + 1] - predictor) - plogis(bounds[y] - predictor))
+  }
+  corrected(log_likelihood, c(coef(fit), fit$zeta), data$ID, terms)
+}
+
 # The survey has no clusters, so some are made of its case numbers.
 CES11$unit <- CES11$id %% 9
 stratified <- svydesign(~1, strata = ~province, weights = ~weight, data = CES11)
 both <- svydesign(~unit, strata = ~province, weights = ~weight, nest = TRUE, data = CES11)
-subjects <- suppressWarnings(svydesign(~ID, data = bacteria))
 attitudes <- c("gender", "importance", "urban")
 
 results <- list(
@@ -48,7 +99,12 @@ results <- list(
   domain = record(
     reformulate(attitudes, "abortion"), subset(both, education == "higher"), attitudes
   ),
-  subjects = record(y ~ week + hilo + ap, subjects, c("week", "hilo", "ap")),
+  subjects = multinomial(y ~ week + hilo + ap, bacteria, list(2, 3, 4)),
+  subjects_glm = as.list(coef_test(
+    glm(y ~ week + hilo + ap, binomial, bacteria), "CR2", cluster = bacteria$ID
+  )[c("SE", "p_Satt")]),
+  treatments = multinomial(trt ~ week + y, bacteria, list(c(2, 5), c(3, 6))),
+  ordered_treatments = ordinal(trt ~ week + y, bacteria, list(1, 2)),
   stratified_means = equal_means(
     ~ as.numeric(gender) + as.numeric(urban), ~abortion, stratified
   ),

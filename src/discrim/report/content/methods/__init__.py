@@ -7,6 +7,7 @@ from discrim.i18n import Message, _
 from discrim.references import references_in
 from discrim.report.content.facts import Facts
 from discrim.report.content.methods import cases, validation
+from discrim.report.content.methods.bibliography import RAO_SCOTT
 from discrim.report.content.vocabulary import group_with
 from discrim.report.document import Item, Section, paragraph
 from discrim.report.text import MEASURE, PRECISE
@@ -58,7 +59,7 @@ def _selection(facts: Facts) -> Iterator[Message]:
             else _("Each step tested the likelihood ratio.")
         )
     if not facts.independent:
-        yield _("Those tests took the rows as independent, and served only to select.")
+        yield _("Those tests were divided by their design effects ({source}).", source=RAO_SCOTT)
     if settings["keep"]:
         yield _("These were always kept: {names}.", names=settings["keep"])
 

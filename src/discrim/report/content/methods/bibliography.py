@@ -67,6 +67,10 @@ PUSTEJOVSKY = Reference(
     "estimation and hypothesis testing in fixed effects models. Journal of Business & Economic "
     "Statistics, 36, 672–683."
 )
+RAO_SCOTT = Reference(
+    "Rao, J. N. K., & Scott, A. J. (1984). On chi-squared tests for multiway contingency tables "
+    "with cell proportions estimated from survey data. Annals of Statistics, 12, 46–60."
+)
 STONE = Reference(
     "Stone, M. (1974). Cross-validatory choice and assessment of statistical predictions. Journal "
     "of the Royal Statistical Society B, 36, 111–147."

@@ -98,7 +98,8 @@ def tests(facts: Facts, shown: set[str]) -> Iterator[Message]:
         return source in shown and facts.has(source, p)
 
     adjusted = facts.tables["notes"].where(code=DESIGN_BASED).cells("table")
-    if shown & set(adjusted) - {"permutation", "diagnostics"}:
+    by_wald = {source for source in adjusted if not source.startswith("stepwise")}
+    if shown & by_wald - {"permutation", "diagnostics"}:
         yield _(
             "Standard errors and Wald tests allowed for the subjects or the survey design, by "
             "linearization ({source}).",
@@ -109,6 +110,12 @@ def tests(facts: Facts, shown: set[str]) -> Iterator[Message]:
     if printed("design_test") and not any(map(facts.settings.get, ("strata", "survey_weights"))):
         yield _(
             "Tests of group means had a small-sample correction for the subjects ({source}).",
+            source=works.PUSTEJOVSKY,
+        )
+    if facts.row("notes", code="small_sample").get("table") in shown:
+        yield _(
+            "The coefficients' standard errors and tests had a small-sample correction for the "
+            "subjects ({source}).",
             source=works.PUSTEJOVSKY,
         )
     if printed("logistic_coefficients", "odds_low"):

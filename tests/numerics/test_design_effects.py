@@ -1,0 +1,53 @@
+"""Design effects, against their definition worked out by least squares."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from discrim.numerics.cases import ArrayCases
+from discrim.numerics.design_effects import DesignEffects
+from discrim.numerics.moments import gather_moments
+from discrim.numerics.survey import Sampling
+from discrim.numerics.terms import Term
+
+TERMS = (Term(0, 1), Term(1, 3), Term(3, 4))
+
+
+def by_definition(x, y, w, units, strata, model, term):
+    def residuals(values, given):
+        root = np.sqrt(w)[:, None]
+        left = values - given @ np.linalg.lstsq(root * given, root * values)[0]
+        return left @ np.linalg.inv(np.linalg.qr(root * left).R)
+
+    def totals(values):
+        return np.array([w[units == unit] @ values[units == unit] for unit in np.unique(units)])
+
+    one, groups = np.ones((len(y), 1)), np.eye(3)[y][:, 1:]
+    given = np.hstack([one, x[:, model]])
+    e, d = residuals(x[:, term.span], given), residuals(groups, given)
+    u = totals((e[:, :, None] * d[:, None]).reshape(len(y), -1))
+    stratum = strata[np.unique(units, return_index=True)[1]]
+    variances = sum((stratum == h).sum() * u[stratum == h].var(axis=0, ddof=1) for h in (0, 1))
+    regressors = np.hstack([residuals(x[:, model], one), residuals(groups, one)])
+    df = len(u) - 2 - (np.square(totals(regressors)) / totals(one)).sum()
+    about_mean, explained = (len(u) - 2) * variances.sum(), np.square(u.sum(axis=0)).sum()
+    scatter = min(about_mean + explained, about_mean / (1 - explained / e.shape[1]))
+    return scatter / u.shape[1] * (w.sum() - 3 - len(model)) / df, df
+
+
+@pytest.mark.parametrize("clustered", [True, False])
+def test_a_term_has_one_effect_on_entry_and_on_removal(clustered):
+    rng = np.random.default_rng(0)
+    units = np.arange(120) // (4 if clustered else 1)
+    y, w, strata = rng.integers(3, size=120), rng.uniform(0.2, 1.8, 120), units % 2
+    x = (rng.normal(size=(120, 4)) + rng.normal(size=(120, 4))[units] + y[:, None]) * [1, 1e6, 1, 2]
+    cases = ArrayCases(x, y, 3, w, subjects=units if clustered else None, strata=strata)
+    sampling = Sampling(clustered, True, (len(set(units)) // 2,) * 2)
+    design = DesignEffects(cases, sampling, gather_moments(cases, "pooled"), TERMS)
+    removal = np.transpose(design(np.ones(4, dtype=bool), np.arange(3), removing=True))
+    for position, term in enumerate(TERMS):
+        others = np.ones(4, dtype=bool)
+        others[term.span] = False
+        expected = by_definition(x, y, w, units, strata, np.flatnonzero(others), term)
+        assert_allclose(np.ravel(design(others, np.array([position]), removing=False)), expected)
+        assert_allclose(removal[position], expected)
