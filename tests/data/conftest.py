@@ -1,7 +1,7 @@
 import pytest
 
 from discrim.data import limits
-from discrim.data.reading import decoding, store
+from discrim.data.reading import decoding, parsing, store
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def stream(monkeypatch):
     def stream(chunk_bytes=1000):
         monkeypatch.setattr(limits, "MEMORY_BYTES", 10)
         monkeypatch.setattr(limits, "CHUNK_BYTES", chunk_bytes)
-        for module in (store, decoding):
+        for module in (store, decoding, parsing):
             monkeypatch.setattr(module, "BLOCK_BYTES", chunk_bytes // 2)
 
     return stream

@@ -237,7 +237,7 @@ def test_a_worker_ended_mid_run_changes_nothing(centred, tmp_path, cluster):
 
 
 def test_map_keeps_the_order(cluster):
-    results = cluster.map(lambda shared, item: shared[item], range(20), list(range(100, 120)))
+    results = cluster.map(list(range(100, 120)).__getitem__, range(20))
     assert list(results) == list(range(100, 120))
 
 

@@ -28,7 +28,7 @@ from discrim.version import __version__
 FORMAT = 2
 _KIND = "discrim model"
 
-Parts = tuple[Schema, str, Scoring, TrainingSummary | None]
+ModelParts = tuple[Schema, str, Scoring, TrainingSummary | None]
 
 
 def cannot_be_saved(method: str) -> OutputError:
@@ -74,7 +74,7 @@ def model_text(
     return json.dumps(content, ensure_ascii=False, allow_nan=False, default=np.ndarray.tolist)
 
 
-def read_model(path: Path, name: str) -> Parts:
+def read_model(path: Path, name: str) -> ModelParts:
     try:
         content = json.loads(path.read_bytes())
         version = content["format"]
@@ -121,7 +121,7 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _parse(content: dict[str, Any]) -> Parts:
+def _parse(content: dict[str, Any]) -> ModelParts:
     require(content["format"] == FORMAT and content["kind"] == _KIND)
     method, schema = METHODS[content["method"]], schema_from_dict(content["schema"])
     g, p = len(schema.groups), len(schema.variables)
@@ -134,42 +134,27 @@ def _parse(content: dict[str, Any]) -> Parts:
             return {"rule": vars(rule).get("distances"), **earlier}[saved]
         return None if saved is None else read_distances(saved, g, p)
 
-    projection, rank = content["projection"], content["typicality"]["df"]
-    scoring = Scoring(
-        schema.groups,
-        rule,
-        _parse_decision(content, g),
-        distances := metric(content["distances"]),
-        None
-        if projection is None
-        else LinearFunctions.from_dict(projection, len(projection["offsets"]), p),
-        metric(content["typicality"]["metric"], distances=distances),
-        rank,
-    )
-    has_priors = scoring.decision.priors is not None
-    require(method.has_probabilities == has_priors == (distances is None))
+    decision, distances = _parse_decision(content, g), metric(content["distances"])
+    require(method.has_probabilities == (decision.priors is not None) == (distances is None))
+    if (projection := content["projection"]) is not None:
+        projection = LinearFunctions.from_dict(projection, len(projection["offsets"]), p)
+    mahalanobis = metric(content["typicality"]["metric"], distances=distances)
+    rank = content["typicality"]["df"]
     require(type(rank) is int and 0 < rank <= p)
+    scoring = Scoring(schema.groups, rule, decision, distances, projection, mahalanobis, rank)
     saved = content["training"]
     training = None if saved is None else TrainingSummary.from_dict(saved, schema)
     return schema, method.name, scoring, training
 
 
 def _parse_decision(content: dict[str, Any], g: int) -> Decision:
-    priors, costs, positive, cutoff = map(
-        content.__getitem__, ("priors", "costs", "positive", "cutoff")
-    )
-    decision = Decision(
-        None if priors is None else read_array(priors, g),
-        None if costs is None else read_array(costs, g, g),
-        positive,
-        cutoff,
-        content["doubt"],
-    )
+    priors = None if content["priors"] is None else read_array(content["priors"], g)
+    costs = None if content["costs"] is None else read_array(content["costs"], g, g)
+    positive, cutoff, doubt = content["positive"], content["cutoff"], content["doubt"]
+    require(priors is None or ((priors >= 0).all() and abs(priors.sum() - 1) < 1e-9))
+    require(costs is None or (costs >= 0).all())
     require(g > 2 if positive is None else type(positive) is int and 0 <= positive < g)
     require(cutoff is None or (g == 2 and costs is None))
-    for chance in (cutoff, decision.doubt):
+    for chance in (cutoff, doubt):
         require(chance is None or (priors is not None and 0 < chance < 1))
-    if decision.priors is not None:
-        require((decision.priors >= 0).all() and abs(decision.priors.sum() - 1) < 1e-9)
-    require(decision.costs is None or (decision.costs >= 0).all())
-    return decision
+    return Decision(priors, costs, positive, cutoff, doubt)

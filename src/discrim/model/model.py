@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from discrim.data import (
-    Schema,
-)
+from discrim.data import Schema
 from discrim.files import PathLike
 from discrim.i18n import Message, _
 from discrim.model.file import read_model

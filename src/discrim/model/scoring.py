@@ -26,7 +26,7 @@ class Scoring:
 
     @property
     def takes_missing(self) -> bool:
-        return bool(getattr(self.rule, "takes_missing", False))
+        return self.rule.takes_missing
 
     def __call__(self, x: Floats, filled: Bools | None = None) -> dict[str, NDArray[Any]]:
         """The added columns for encoded rows; `predicted` holds group codes, or -1 for doubt."""

@@ -1,6 +1,7 @@
 import multiprocessing
 import subprocess
 import sys
+from functools import partial
 
 import distributed
 import pytest
@@ -50,8 +51,8 @@ def test_a_lost_scheduler_gets_a_message(tmp_path):
             address = client.scheduler.address
         with connect(address) as cluster:
             with pytest.raises(ZeroDivisionError):
-                list(cluster.map(divmod, [0], 1))
-            results = cluster.map(pow, range(500), 2)
+                list(cluster.map(partial(divmod, 1), [0]))
+            results = cluster.map(partial(pow, 2), range(500))
             assert next(results) == 1
             scheduler.kill()
             with pytest.raises(DiscrimError, match="scheduler stopped answering"):

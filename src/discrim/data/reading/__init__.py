@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,7 @@ from discrim.data.reading.store import open_store, reading_file
 from discrim.data.sources.cluster import Cluster
 from discrim.data.sources.forks import check_polars_runs
 from discrim.data.sources.frames import is_dask, to_polars
-from discrim.data.sources.table import ChunkSource, DataTable, in_memory, no_rows
-from discrim.data.values.notation import frame_notations
+from discrim.data.sources.table import DataTable, no_rows, typed_table
 from discrim.errors import DataError
 from discrim.files import PathLike
 from discrim.i18n import _
@@ -73,16 +73,10 @@ def _locate(source: PathLike) -> tuple[Path, str]:
 
 
 def _open_frame(data: Any, reading: Reading, cluster: Cluster | None) -> DataTable:
-    source: ChunkSource
-    if is_dask(data):
-        from discrim.data.sources.partitions import Partitions
+    if not is_dask(data):
+        return typed_table(_FRAME_NAME, to_polars(data), reading.decimal)
+    from discrim.data.sources.partitions import Partitions
 
-        source = Partitions(data, cluster)
-        sample = source.head(_SAMPLED_ROWS)
-    else:
-        sample = to_polars(data)
-        source = in_memory(sample)
-    limits.check_columns(sample.width, _FRAME_NAME)
-    default, notations = frame_notations(sample, reading.decimal)
-    columns = tuple(sample.columns)
-    return DataTable(_FRAME_NAME, columns, source, default_notation=default, notations=notations)
+    source = Partitions(data, cluster)
+    table = typed_table(_FRAME_NAME, source.head(_SAMPLED_ROWS), reading.decimal)
+    return replace(table, source=source)

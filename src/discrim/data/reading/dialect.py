@@ -10,7 +10,7 @@ from itertools import islice
 
 from discrim.data import limits
 from discrim.data.reading.layout import SAMPLED_ROWS, WantedColumns
-from discrim.data.reading.rows import Row, n_filled, outer_columns
+from discrim.data.reading.table_body import Row, n_filled, outer_columns
 from discrim.data.values.notation import is_number
 
 SPACES = " "

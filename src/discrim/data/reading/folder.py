@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -21,18 +22,6 @@ _TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".part")
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
-@dataclass(frozen=True)
-class _Keyed:
-    """A part, with the columns that its folders' names hold, as in year=2024/part-0.parquet."""
-
-    part: Part
-    keys: Mapping[str, str | None]
-
-    def read(self, request: Request) -> pl.DataFrame:
-        constants = {name: pl.lit(value, pl.String) for name, value in self.keys.items()}
-        return self.part.read(request).with_columns(**constants)
-
-
 def read_folder(folder: Path, name: str, context: ReadContext) -> DataTable:
     entries = sorted(_walk(folder), key=_natural_order)
     files, context = _files(entries, name), replace(context, spool=Spool())
@@ -47,7 +36,7 @@ def read_folder(folder: Path, name: str, context: ReadContext) -> DataTable:
         tables.append(replace(table, columns=(*table.columns, *keys)))
         _check_columns(tables[0], tables[-1])
         assert isinstance(table.source, Parts)
-        parts += [_Keyed(part, keys) if keys else part for part in table.source.parts]
+        parts += [partial(_with_keys, part, keys) for part in table.source.parts]
     if not tables:
         raise no_rows(name)
     told = _n(
@@ -104,10 +93,16 @@ def _natural_order(path: Path) -> list[int | str]:
 
 
 def _keys(relative: Path, table: DataTable) -> dict[str, str | None]:
+    """The columns that the folders' names hold, as in year=2024/part-0.parquet."""
     pairs = (map(unquote, folder.split("=", 1)) for folder in relative.parent.parts)
     return {
         key: None if value == _NO_KEY else value for key, value in pairs if key not in table.columns
     }
+
+
+def _with_keys(read: Part, keys: Mapping[str, str | None], request: Request) -> pl.DataFrame:
+    constants = [pl.lit(value, pl.String).alias(name) for name, value in keys.items()]
+    return read(request).with_columns(constants) if keys else read(request)
 
 
 def _check_columns(first: DataTable, other: DataTable) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from discrim.data.reading.rows import Row, TableBody, n_filled, outer_columns
+from discrim.data.reading.table_body import Row, TableBody, n_filled, outer_columns
 from discrim.data.values.names import fold, is_total
 from discrim.data.values.notation import is_number
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from discrim.data.reading.rows import Row, TableBody, is_quantity, n_filled
+from discrim.data.reading.table_body import Row, TableBody, is_quantity, n_filled
 from discrim.data.sources.table import no_rows
 from discrim.data.values.names import as_number, default_name, fold, tidy, unique_names
 from discrim.data.values.notation import is_number

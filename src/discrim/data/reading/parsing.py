@@ -1,25 +1,24 @@
-"""A range of a text file's bytes as a frame. polars does the work, unless the text is untidy."""
+"""Ranges of a text file's bytes as frames. polars does the work, unless the text is untidy."""
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from discrim.data import limits
 from discrim.data.reading.decoding import undecodable
 from discrim.data.reading.dialect import SPACES, records
-from discrim.data.reading.store import Store
+from discrim.data.reading.store import BLOCK_BYTES, Store
 from discrim.data.sources.table import Request
 from discrim.data.values.notation import Notation
 from discrim.errors import DataError
 from discrim.i18n import Message, _
 
 _LIKELY_MARKS = ("NA", "#N/A", "NULL")
-_RETURNS = re.compile(r"\r\n?")
 
 
 @dataclass(frozen=True)
@@ -33,14 +32,47 @@ class Format:
     padded: bool  # spaces come before quotation marks
 
 
-@dataclass(frozen=True)
+def chunk_starts(store: Store, chunk_bytes: int) -> list[int]:
+    """Offsets at which a row starts, about a chunk apart."""
+    starts, offset, quotes, line_start = [0], 0, 0, 0
+    for block in store.blocks():
+        if b"\n" in block or b"\r" in block:
+            line_start = offset
+        elif offset - line_start > limits.LINE_BYTES:
+            raise limits.long_cell(store.name)
+        overdue = offset + len(block) - starts[-1] - chunk_bytes
+        if overdue >= 0 and b"\n" in block:
+            cut = _row_start(block, quotes)
+            # No cell is this long, so the quotation mark was part of some text, as in 5" disk.
+            if cut is None and overdue > 2 * BLOCK_BYTES:
+                cut, quotes = block.find(b"\n") + 1, quotes + 1
+            if cut is not None:
+                starts.append(offset + cut)
+        if b'"' in block:
+            quotes += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord('"')))
+        offset += len(block)
+    return starts
+
+
+def _row_start(block: bytes, quotes: int) -> int | None:
+    """The start of the block's first line that is outside quotation marks."""
+    start = 0
+    while (end := block.find(b"\n", start)) >= 0:
+        quotes += block.count(b'"', start, end)
+        start = end + 1
+        if quotes % 2 == 0:
+            return start
+    return None
+
+
+@dataclass(frozen=True, eq=False)
 class TextPart:
     store: Store
     start: int
     stop: int
     format: Format
 
-    def read(self, request: Request) -> pl.DataFrame:
+    def __call__(self, request: Request) -> pl.DataFrame:
         return self.parse(request.verbatim)[0]
 
     def parse(self, verbatim: bool) -> tuple[pl.DataFrame, pl.Series | None]:
@@ -101,7 +133,7 @@ class TextPart:
 
     def _line_by_line(self, data: bytes) -> pl.DataFrame:
         try:
-            lines = io.StringIO(_RETURNS.sub("\n", data.decode())).readlines()
+            lines = io.TextIOWrapper(io.BytesIO(data), "utf-8").readlines()
         except UnicodeError as error:
             raise undecodable(self.store.name, "UTF-8") from error
         separator, width = self.format.separator, self.format.n_columns

@@ -6,8 +6,6 @@ import tempfile
 import threading
 import weakref
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import count
 from typing import IO
 
 import polars as pl
@@ -23,18 +21,21 @@ class Spool:
     def __init__(self) -> None:
         self.file: IO[bytes] | None = None
         self.lock = threading.Lock()
-        self.places: dict[int, tuple[int, int]] = {}
-        self.keys = count()
+        self.places: dict[Part, tuple[int, int]] = {}  # each chunk's offset and size
 
-    def get(self, key: int) -> bytes | None:
-        if key not in self.places or self.file is None:
-            return None
-        start, size = self.places[key]
+    def read(self, part: Part, request: Request) -> pl.DataFrame:
+        if request.verbatim:
+            return part(request)
+        if self.file is None or part not in self.places:
+            self.put(part, frame := part(Request()))
+            return frame
+        start, size = self.places[part]
         with self.lock:
             self.file.seek(start)
-            return self.file.read(size)
+            packed = self.file.read(size)
+        return pl.read_ipc(packed)
 
-    def put(self, key: int, frame: pl.DataFrame) -> None:
+    def put(self, part: Part, frame: pl.DataFrame) -> None:
         """With too little room, the chunk is simply parsed again when it is needed."""
         with suppress(OSError, pl.exceptions.ComputeError), self.lock:
             if shutil.disk_usage(tempfile.gettempdir()).free < _SPARE_BYTES:
@@ -44,20 +45,4 @@ class Spool:
                 weakref.finalize(self, self.file.close)
             start = self.file.seek(0, io.SEEK_END)
             frame.write_ipc(self.file)
-            self.places[key] = start, self.file.seek(0, io.SEEK_END) - start
-
-
-@dataclass(frozen=True)
-class Spooled:
-    part: Part
-    spool: Spool
-    key: int
-
-    def read(self, request: Request) -> pl.DataFrame:
-        if request.verbatim:
-            return self.part.read(request)
-        if (packed := self.spool.get(self.key)) is not None:
-            return pl.read_ipc(packed)
-        frame = self.part.read(Request())
-        self.spool.put(self.key, frame)
-        return frame
+            self.places[part] = start, self.file.seek(0, io.SEEK_END) - start

@@ -1,7 +1,6 @@
 """SPSS, Stata and SAS files, with their labels and missing codes."""
 
 import codecs
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -14,13 +13,13 @@ import polars as pl
 from discrim.data import limits
 from discrim.data.reading.context import ReadContext
 from discrim.data.reading.decoding import guess_encoding, undecodable
-from discrim.data.reading.headers import check_transport_is_whole, weight_variable
+from discrim.data.reading.statistical_headers import check_transport_is_whole, weight_variable
 from discrim.data.reading.store import Store, damaged, too_large_unpacked
-from discrim.data.reading.time_formats import time_scale
-from discrim.data.sources.table import DataTable, in_memory
+from discrim.data.reading.time_formats import time_conversion
+from discrim.data.sources.table import DataTable, typed_table
 from discrim.data.values.cells import narrowed
 from discrim.data.values.names import tidy, value_key
-from discrim.data.values.notation import Notation, frame_notations
+from discrim.data.values.notation import Notation
 from discrim.i18n import Message, _
 from discrim.options.values import label
 
@@ -34,30 +33,22 @@ _SAMPLED_TEXTS = 2000
 
 def read_statistical(store: Store, kind: str, context: ReadContext) -> DataTable:
     frame, meta, encoding_notes = _load_decoded(store, kind, context.reading.encoding)
-    limits.check_columns(frame.width, store.name)
     if kind == "xport":
         check_transport_is_whole(store, sum(meta.variable_storage_width.values()))
     frame = pl.DataFrame([_typed(cells, PROGRAMS[kind], meta) for cells in frame.get_columns()])
-    default, notations = frame_notations(frame, context.reading.decimal)
-    for name in {*meta.variable_value_labels, *meta.missing_ranges} & set(frame.columns):
-        if not frame[name].dtype.is_temporal():
-            notations[name] = _labelled(frame[name], notations.get(name, default), meta)
-    labels = {name: text.strip() for name, text in meta.column_names_to_labels.items() if text}
     told = _(
         "{name} was read as a file of {program}, with its labels and missing codes.",
         name=store.name,
         program=PROGRAMS[kind],
     )
-    return DataTable(
-        store.name,
-        tuple(frame.columns),
-        in_memory(frame),
-        notes=(told, *encoding_notes),
-        variable_labels=labels,
-        default_notation=default,
-        notations=notations,
-        weights=weight_variable(store, kind, meta.readstat_variable_types),
-    )
+    table = typed_table(store.name, frame, context.reading.decimal, told, *encoding_notes)
+    notations = dict(table.notations)
+    for name in {*meta.variable_value_labels, *meta.missing_ranges} & set(frame.columns):
+        if not frame[name].dtype.is_temporal():
+            notations[name] = _labelled(frame[name], table.notation(name), meta)
+    labels = {name: text.strip() for name, text in meta.column_names_to_labels.items() if text}
+    weights = weight_variable(store, kind, meta.readstat_variable_types)
+    return replace(table, notations=notations, variable_labels=labels, weights=weights)
 
 
 def _load_decoded(
@@ -65,6 +56,7 @@ def _load_decoded(
 ) -> tuple[pl.DataFrame, Any, tuple[Message, ...]]:
     """Stata before release 14 and SAS transport files do not name their encoding."""
     meta = _load(store, kind, encoding or _BYTES, metadataonly=True)[1]
+    limits.check_columns(meta.number_columns, store.name)
     if 8 * (meta.number_rows or 0) * meta.number_columns > limits.UNPACKED_BYTES:
         raise too_large_unpacked(store.name)
     unnamed = kind == "xport" or (kind == "dta" and not _STATA_IN_UTF8.match(store.read(0, 40)))
@@ -92,7 +84,6 @@ def _load(
 ) -> tuple[pl.DataFrame, Any]:
     import pyreadstat
 
-    source = io.BytesIO(store.content) if isinstance(store.content, bytes) else store.content
     # iconv, which ReadStat uses, knows Python's main name of an encoding, but not every alias.
     encoding = encoding and codecs.lookup(encoding).name
     if kind != "por":
@@ -102,7 +93,7 @@ def _load(
         options["user_missing"] = True
     try:
         frame, meta = getattr(pyreadstat, f"read_{kind}")(
-            source, output_format="polars", disable_datetime_conversion=True, **options
+            store.source, output_format="polars", disable_datetime_conversion=True, **options
         )
         if kind == "sas7bdat" and (catalogue := _catalogue(store.content)):
             formats = pyreadstat.read_sas7bcat(catalogue, encoding, "dict")[1].value_labels
@@ -119,9 +110,9 @@ def _typed(cells: pl.Series, program: str, meta: Any) -> pl.Series:
     """A column as its program shows it, where pyreadstat gives doubles."""
     if not cells.dtype.is_numeric():
         return cells
-    if scale := time_scale(program, meta.original_variable_types.get(cells.name) or ""):
+    if convert := time_conversion(program, meta.original_variable_types.get(cells.name) or ""):
         codes = _missing_codes(cells, meta)
-        return narrowed(scale.convert(cells.replace(list(codes), None) if codes else cells))
+        return narrowed(convert(cells.replace(list(codes), None) if codes else cells))
     cells = narrowed(cells)
     single = meta.readstat_variable_types[cells.name] == "float" and cells.dtype.is_float()
     return cells.cast(pl.Float32) if single else cells

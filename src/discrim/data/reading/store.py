@@ -6,7 +6,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -26,6 +26,11 @@ class Store:
     name: str
     content: Path | bytes
     size: int
+
+    @property
+    def source(self) -> Path | io.BytesIO:
+        """As other libraries take a file."""
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -123,14 +128,14 @@ def keep(name: str, blocks: Iterator[bytes]) -> Store:
 
 def _spilled(name: str, blocks: Iterator[bytes]) -> Store:
     try:
-        folder = tempfile.TemporaryDirectory(prefix="discrim-")
-        path = Path(folder.name) / "plain"
-        try:
+        with ExitStack() as cleanup:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="discrim-"))
+            path = Path(folder) / "plain"
             with path.open("wb") as file:
                 file.writelines(blocks)
-        except BaseException:
-            folder.cleanup()
-            raise
+            store = Store(name, path, path.stat().st_size)
+            weakref.finalize(store, cleanup.pop_all().close)
+            return store
     except OSError as error:
         message = _(
             "Cannot write a plain copy of {name} to the temporary folder: {reason}. "
@@ -139,6 +144,3 @@ def _spilled(name: str, blocks: Iterator[bytes]) -> Store:
             reason=error.strerror or str(error),
         )
         raise DataError(message) from error
-    store = Store(name, path, path.stat().st_size)
-    weakref.finalize(store, folder.cleanup)
-    return store

@@ -4,7 +4,8 @@ import codecs
 import io
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise, zip_longest
 
 import numpy as np
@@ -12,7 +13,7 @@ import polars as pl
 
 from discrim.data import limits
 from discrim.data.reading.context import ReadContext
-from discrim.data.reading.decoding import PlainText, decode, not_a_table, undecodable
+from discrim.data.reading.decoding import decode, not_a_table, undecodable
 from discrim.data.reading.dialect import SPACES, TextSample, find_separator, take_sample
 from discrim.data.reading.footer import SAMPLED_LAST_ROWS, count_notes
 from discrim.data.reading.layout import (
@@ -24,11 +25,11 @@ from discrim.data.reading.layout import (
     layout_notes,
     name_columns,
 )
-from discrim.data.reading.parsing import Format, TextPart
-from discrim.data.reading.rows import Row, n_filled, outer_columns
-from discrim.data.reading.spool import Spool, Spooled
+from discrim.data.reading.parsing import Format, TextPart, chunk_starts
+from discrim.data.reading.spool import Spool
 from discrim.data.reading.store import Store
-from discrim.data.sources.table import DataTable, Part, Parts, Request, no_rows
+from discrim.data.reading.table_body import Row, n_filled, outer_columns
+from discrim.data.sources.table import DataTable, Part, Parts, no_rows
 from discrim.data.values.notation import (
     MISSING_MARKS,
     Notation,
@@ -59,20 +60,10 @@ _SEPARATOR_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class _Parsed:
-    """A text file that is held in memory."""
-
-    frame: pl.DataFrame
-    part: TextPart
-
-    def read(self, request: Request) -> pl.DataFrame:
-        return self.part.read(request) if request.verbatim else self.frame
-
-
 def read_text(store: Store, context: ReadContext) -> DataTable:
     reading = context.reading
-    text = decode(store, reading.encoding, context.chunk_bytes)
+    text = decode(store, reading.encoding)
+    cuts = chunk_starts(text.store, context.chunk_bytes)
     start = len(codecs.BOM_UTF8) * (text.store.read(0, 3) == codecs.BOM_UTF8)
     lines = _first_lines(text.store, start, reading.header_row or 0)
     if _MARKUP.match("".join(lines[:2])):
@@ -94,7 +85,10 @@ def read_text(store: Store, context: ReadContext) -> DataTable:
     notation = table_notation(count_decimal_marks(cells), reading.decimal, separator)
     padded = any(f'{separator} "' in line for line in lines) and separator != SPACES
     form = _format(layout, rows, separator, notation, padded)
-    table = _open(text, range(start, stop), form, layout, context)
+    held = context.holds(stop - start)
+    bounds = [start, *(cut for cut in cuts if start < cut < stop and not held), stop]
+    pieces = [TextPart(text.store, *span, form) for span in pairwise(bounds)]
+    table = _table_of(pieces, held, layout, context)
     told = (_how_read(store.name, text.encoding, form), *text.notes)
     return replace(table, notes=(*told, *layout_notes(layout, table.columns, notes)))
 
@@ -198,15 +192,10 @@ def _format(
     return Format(separator, names, n_columns, notation, frozenset(numeric), found, padded)
 
 
-def _open(
-    text: PlainText, span: range, form: Format, layout: Layout, context: ReadContext
+def _table_of(
+    pieces: Sequence[TextPart], held: bool, layout: Layout, context: ReadContext
 ) -> DataTable:
-    held = len(span) <= limits.MEMORY_BYTES and not (context.cluster or context.spool)
-    cuts = [] if held else [cut for cut in text.cuts if span.start < cut < span.stop]
-    pieces = [
-        TextPart(text.store, start, stop, form)
-        for start, stop in pairwise([span.start, *cuts, span.stop])
-    ]
+    form = pieces[0].format
     first, kept = pieces[0].parse(verbatim=False)
     columns = first.columns
     parts: Sequence[Part] = pieces
@@ -216,17 +205,16 @@ def _open(
         rows = np.arange(first.height) if kept is None else np.flatnonzero(kept.to_numpy())
         row_numbers = rows + layout.first_row + 1
     if held:
-        parts = [_Parsed(first, pieces[0])]
+        parts = [lambda request: pieces[0](request) if request.verbatim else first]
     elif not context.cluster:
         spool = context.spool or Spool()
-        keys = [next(spool.keys) for _piece in pieces]
-        spool.put(keys[0], first)
-        parts = [Spooled(piece, spool, key) for piece, key in zip(pieces, keys, strict=True)]
+        spool.put(pieces[0], first)
+        parts = [partial(spool.read, piece) for piece in pieces]
     notations = _notations(first, form, context.reading.decimal)
     if holds_row_names(layout.header, columns):
         notations[columns[0]] = replace(notations.get(columns[0], form.notation), row_names=True)
     return DataTable(
-        text.store.name,
+        pieces[0].store.name,
         tuple(columns),
         Parts(parts, context.cluster),
         default_notation=form.notation,

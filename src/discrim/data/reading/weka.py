@@ -9,9 +9,8 @@ from discrim.data import limits
 from discrim.data.reading.context import ReadContext
 from discrim.data.reading.decoding import decode, undecodable
 from discrim.data.reading.store import Store, first_line, too_large_unpacked
-from discrim.data.sources.table import DataTable, in_memory, no_rows
+from discrim.data.sources.table import DataTable, no_rows, typed_table
 from discrim.data.values.cells import narrowed
-from discrim.data.values.notation import frame_notations
 from discrim.errors import DataError
 from discrim.i18n import _
 
@@ -27,7 +26,7 @@ def read_arff(store: Store, context: ReadContext) -> DataTable:
 
     if store.size > limits.UNPACKED_BYTES:
         raise too_large_unpacked(store.name)
-    text = decode(store, context.reading.encoding, context.chunk_bytes)
+    text = decode(store, context.reading.encoding)
     try:
         content = arff.loads(_TYPE.sub(_supported_type, text.store.read().decode("utf-8-sig")))
     except UnicodeError as error:
@@ -41,19 +40,10 @@ def read_arff(store: Store, context: ReadContext) -> DataTable:
         raise DataError(message) from error
     if not content["data"]:
         raise no_rows(store.name)
-    limits.check_columns(len(content["attributes"]), store.name)
     columns = zip(content["attributes"], zip(*content["data"], strict=True), strict=True)
     frame = pl.DataFrame([_column(name, kind, cells) for (name, kind), cells in columns])
-    default, notations = frame_notations(frame, context.reading.decimal)
     told = _("{name} was read as ARFF, in {encoding}.", name=store.name, encoding=text.encoding)
-    return DataTable(
-        store.name,
-        tuple(frame.columns),
-        in_memory(frame),
-        notes=(told, *text.notes),
-        default_notation=default,
-        notations=notations,
-    )
+    return typed_table(store.name, frame, context.reading.decimal, told, *text.notes)
 
 
 def _supported_type(line: re.Match[str]) -> str:

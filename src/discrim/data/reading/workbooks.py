@@ -25,9 +25,9 @@ from discrim.data.reading.layout import (
     name_columns,
 )
 from discrim.data.reading.parsing import filled_rows
-from discrim.data.reading.rows import Row
 from discrim.data.reading.sheet_formatting import SheetFormatting, column_number, read_formatting
 from discrim.data.reading.store import Store, damaged, first_line, too_large_unpacked
+from discrim.data.reading.table_body import Row
 from discrim.data.sources.table import DataTable, NoRows, in_memory, no_rows
 from discrim.data.values.cells import as_text, narrowed
 from discrim.data.values.names import fold

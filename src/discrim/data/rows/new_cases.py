@@ -11,7 +11,6 @@ from discrim.data.columns.fields import Field, bind_all
 from discrim.data.columns.membership import read_weights
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.columns.schema import Schema
-from discrim.data.rows.views import AlteredSource
 from discrim.data.sources.table import DataTable, Request
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.drift import weight_of
@@ -96,8 +95,7 @@ def _condition(text: str, table: DataTable, schema: Schema) -> "Condition":
     """A condition learns its columns from the rows that have a group, so every row gets one."""
     from discrim.data.rows.conditions import Condition
 
-    source = AlteredSource(table.source, _grouped, Request([]), adds=(_EVERY_ROW,))
-    whole = replace(table, columns=(*table.columns, _EVERY_ROW), source=source)
+    whole = replace(table, columns=(*table.columns, _EVERY_ROW)).altered(_grouped, Request(()))
     described = (schema.target, *schema.predictors)
     columns = Columns(
         _EVERY_ROW,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 
 from discrim.data.columns.detection.kinds import Kind
@@ -13,12 +12,10 @@ from discrim.data.columns.detection.roles import roles_of_groups
 from discrim.data.columns.fields import TRUTH_NUMBERS, Field
 from discrim.data.columns.levels import case_may_matter, find_levels
 from discrim.data.sources.table import DataTable
-from discrim.data.values.cells import factorize, spelling
+from discrim.data.values.cells import NO_ROWS, factorize, spelling
 from discrim.data.values.names import value_key
 from discrim.numerics.arrays import Ints
 from discrim.options.table import Columns
-
-_NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 @dataclass(frozen=True)
@@ -41,11 +38,11 @@ class Operand:
         positions, texts = factorize(chunk.get_column(self.field.name))
         found = (spelling(text, self.field.notation) for text in texts)
         keys = [None if text is None else value_key(text, self.field.cased) for text in found]
-        return pl.Series(keys, dtype=pl.String).gather(positions), _NO_ROWS
+        return pl.Series(keys, dtype=pl.String).gather(positions), NO_ROWS
 
     def gaps(self, chunk: pl.DataFrame) -> tuple[pl.Series, Ints]:
         cells, unusable = (self.keys if self.kind == "categorical" else self.numbers)(chunk)
-        return cells.is_null().scatter(unusable, False), _NO_ROWS
+        return cells.is_null().scatter(unusable, False), NO_ROWS
 
     def keys_of(self, text: str) -> set[str]:
         """Those of the cells that a value or a value label stands for."""

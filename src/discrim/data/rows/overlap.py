@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
 from discrim.data.columns.detection.roles import roles_of_groups
-from discrim.data.columns.fields import Field, bind_all
-from discrim.data.columns.membership import Grouping, request_for
+from discrim.data.columns.fields import bind_all
+from discrim.data.columns.membership import request_for
 from discrim.data.columns.schema import Column, Schema
 from discrim.data.columns.training import Note
 from discrim.data.sources.table import READING, DataTable
@@ -49,29 +49,21 @@ def _fingerprint(
     group, *fields = bind_all(table, [schema.target, *columns], schema.missing)
     grouping = replace(roles_of_groups(table, options).grouping, group=group)
     types = [pl.Float32 if column.name in single else pl.Float64 for column in columns]
-    visit = partial(_fingerprint_chunk, grouping, fields, types, among)
+
+    def visit(number: int, chunk: pl.DataFrame) -> _Fingerprint:
+        members = grouping.read(chunk)
+        values = [members.codes, *(field.read(chunk).array for field in fields)]
+        cells = pl.DataFrame({str(at): column for at, column in enumerate(values)})
+        cells = cells.cast(dict(zip(cells.columns, [pl.Float64, *types], strict=True)))
+        hashes = cells.hash_rows().to_numpy()[members.labelled]
+        weights = np.ones(chunk.height) if members.weights is None else members.weights
+        cases = weights[members.labelled].astype(np.uint64)
+        rows = pl.DataFrame({"hash": hashes, "cases": cases})
+        if among is not None:
+            rows = rows.filter(pl.col("hash").is_in(among.implode()))
+        return _Fingerprint(int(cases.sum()), int(hashes @ cases), _sample(rows))
+
     return reduce(_Fingerprint.merge, table.scan(READING, visit, request_for(grouping, fields)))
-
-
-def _fingerprint_chunk(
-    grouping: Grouping,
-    fields: Sequence[Field],
-    types: Sequence[type[pl.DataType]],
-    among: pl.Series | None,
-    number: int,
-    chunk: pl.DataFrame,
-) -> _Fingerprint:
-    members = grouping.read(chunk)
-    columns = [members.codes, *(field.read(chunk).array for field in fields)]
-    cells = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
-    cells = cells.cast(dict(zip(cells.columns, [pl.Float64, *types], strict=True)))
-    hashes = cells.hash_rows().to_numpy()[members.labelled]
-    weights = np.ones(chunk.height) if members.weights is None else members.weights
-    cases = weights[members.labelled].astype(np.uint64)
-    rows = pl.DataFrame({"hash": hashes, "cases": cases})
-    if among is not None:
-        rows = rows.filter(pl.col("hash").is_in(among.implode()))
-    return _Fingerprint(int(cases.sum()), int(hashes @ cases), _sample(rows))
 
 
 def _in_single_precision(table: DataTable, columns: Sequence[Column]) -> set[str]:

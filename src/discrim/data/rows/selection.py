@@ -1,9 +1,7 @@
 """What --where, --test-where and --test-size make of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -17,7 +15,7 @@ from discrim.data.columns.sampling import survey_weights_field
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.columns.training import Labelled, Note
 from discrim.data.rows.share import draw_share
-from discrim.data.rows.views import Division
+from discrim.data.rows.views import Subset
 from discrim.data.sources.table import DataTable
 from discrim.data.values.names import value_key
 from discrim.errors import DataError, OptionError
@@ -25,9 +23,6 @@ from discrim.i18n import Message, _
 from discrim.numerics.arrays import Bools
 from discrim.options.table import Columns
 from discrim.options.values import flag
-
-if TYPE_CHECKING:
-    from discrim.data.rows.conditions import Condition
 
 
 @dataclass(frozen=True)
@@ -46,24 +41,21 @@ class ChosenRows:
         counts["no_group"] -= groupless
         return replace(labelled, counts=counts, notes=(*self.notes, *labelled.notes))
 
-    def _less(
-        self, table: DataTable, status: str, counts: Sequence[int], note: Note
-    ) -> "ChosenRows":
-        going, groupless = counts
-        aside = {**self.aside, status: going}
-        return ChosenRows(table, aside, (self.groupless or 0) + groupless, (*self.notes, note))
+    def _keeping(self, subset: Subset, status: str) -> "tuple[ChosenRows, int, int]":
+        """These rows less the other cases, which get the status; the cases that stay and go."""
+        staying, going, groupless = subset.count(self.table)
+        aside, groupless = {**self.aside, status: going}, (self.groupless or 0) + groupless
+        return ChosenRows(subset.view(self.table), aside, groupless, self.notes), staying, going
+
+    def _noting(self, code: str, text: Message) -> "ChosenRows":
+        return replace(self, notes=(*self.notes, (code, text)))
 
     def where(
         self, text: str, columns: Columns, option: str = "where", *, strict: bool = True
     ) -> "ChosenRows":
-        from discrim.data.rows.conditions import Condition
-
         table = self.table
-        condition = Condition.bind(text, table, columns, option, strict=strict)
-        grouping = _grouping(table, columns, settled=False)
-        choose = partial(_rows_where, condition, None)
-        division = Division.of(table, grouping, choose, request_for(grouping, condition.fields))
-        staying, *counts = division.count(chosen=True)
+        subset = _meeting(text, table, columns, option, strict=strict, labelled_only=False)
+        rows, staying, going = self._keeping(subset, "filtered")
         if not staying and not strict:
             message = _(
                 "No row of {table} meets {--where}. Choose its rows with {--test-where}.",
@@ -82,21 +74,23 @@ class ChosenRows:
         note = _(
             "Only the cases where {condition} are used, which leaves out {count:,}.",
             condition=text,
-            count=counts[0],
+            count=going,
         )
-        return self._less(division.view(chosen=True), "filtered", counts, ("where", note))
+        return rows._noting("where", note)
 
     def weighted(self, columns: Columns, *, training: bool) -> "ChosenRows":
         """Less the rows whose survey weight is 0, from which nothing may be learnt."""
         if (weights := survey_weights_field(self.table, columns)) is None:
             return self
         grouping = _grouping(self.table, columns, settled=False)
-        choose = partial(_rows_with_weight, weights, grouping)
-        division = Division.of(self.table, grouping, choose, request_for(grouping, [weights]))
-        staying, *counts = division.count(chosen=True)
-        if not counts[0]:
+
+        def choose(number: int, chunk: pl.DataFrame) -> Bools:
+            return np.asarray((weights.read(chunk).array != 0) | ~grouping.read(chunk).labelled)
+
+        subset = Subset.of(self.table, grouping, choose, request_for(grouping, [weights]))
+        rows, staying, going = self._keeping(subset, "zero_weight")
+        if not going:
             return self
-        view = division.view(chosen=True)
         if not staying:
             message = _(
                 "Every case of {table} has a survey weight of 0 in column '{column}'.",
@@ -105,9 +99,9 @@ class ChosenRows:
             )
             raise DataError(message)
         if training:
-            _check_groups_have_weight(self.table, view, grouping)
-        note = _("Rows with a survey weight of 0 are left out: {count:,}.", count=counts[0])
-        return self._less(view, "zero_weight", counts, ("zero_weights", note))
+            _check_groups_have_weight(self.table, rows.table, grouping)
+        note = _("Rows with a survey weight of 0 are left out: {count:,}.", count=going)
+        return rows._noting("zero_weights", note)
 
     def where_as_in(self, training: DataTable, text: str, columns: Columns) -> "ChosenRows":
         """A test table is of the training table's population, so far as its columns can tell."""
@@ -117,20 +111,14 @@ class ChosenRows:
         if not (absent := [name for name in names if self.table.finder.get(name) is None]):
             return self.where(text, columns, strict=False)
         note = _("It has no column '{column}', so {--where} leaves it whole.", column=absent[0])
-        return replace(self, notes=(*self.notes, ("unfiltered", note)))
+        return self._noting("unfiltered", note)
 
     def split_where(self, text: str, columns: Columns) -> "tuple[ChosenRows, ChosenRows]":
         """The training rows and the test rows."""
-        from discrim.data.rows.conditions import Condition
-
-        condition = Condition.bind(text, self.table, columns, "test_where", strict=not self.aside)
-        grouping = _grouping(self.table, columns, settled=True)
-        choose = partial(_rows_where, condition, grouping)
-        division = Division.of(
-            self.table, grouping, choose, request_for(grouping, condition.fields)
-        )
+        strict = not self.aside
+        test = _meeting(text, self.table, columns, "test_where", strict=strict, labelled_only=True)
         note = _("The cases where {condition} are the test set.", condition=text)
-        return self._split(division, "test_where", note)
+        return self._split(test, "test_where", note)
 
     def split_share(
         self, share: float, seed: int, columns: Columns
@@ -148,16 +136,14 @@ class ChosenRows:
             note = _(
                 "Random subjects, about {share:.0%} of the cases, are the test set.", share=share
             )
-        return self._split(Division.of(self.table, grouping, choose, needs), "test_size", note)
+        return self._split(Subset.of(self.table, grouping, choose, needs), "test_size", note)
 
-    def _split(
-        self, division: Division, option: str, note: Message
-    ) -> "tuple[ChosenRows, ChosenRows]":
-        staying, *counts = division.count(chosen=False)
-        if not (staying and counts[0]):
+    def _split(self, test: Subset, option: str, note: Message) -> "tuple[ChosenRows, ChosenRows]":
+        training, staying, going = self._keeping(~test, "test")
+        if not (staying and going):
             raise OptionError(self._one_sided(option, bool(staying)), option)
-        training = self._less(division.view(chosen=False), "test", counts, ("test_set", note))
-        return training, ChosenRows(replace(division.view(chosen=True), notes=()), groupless=None)
+        tested = ChosenRows(replace(test.view(self.table), notes=()), groupless=None)
+        return training._noting("test_set", note), tested
 
     def _one_sided(self, option: str, no_test: bool) -> Message:
         if not no_test:
@@ -178,6 +164,22 @@ def _grouping(table: DataTable, columns: Columns, *, settled: bool) -> Grouping:
     return (detect_missing(table, roles)[0] if settled else roles).grouping
 
 
+def _meeting(
+    text: str, table: DataTable, columns: Columns, option: str, *, strict: bool, labelled_only: bool
+) -> Subset:
+    """The rows that meet a condition."""
+    from discrim.data.rows.conditions import Condition
+
+    condition = Condition.bind(text, table, columns, option, strict=strict)
+    grouping = _grouping(table, columns, settled=labelled_only)
+
+    def choose(number: int, chunk: pl.DataFrame) -> Bools:
+        among = grouping.read(chunk).labelled if labelled_only else np.ones(chunk.height, bool)
+        return condition.holds(chunk, among)
+
+    return Subset.of(table, grouping, choose, request_for(grouping, condition.fields))
+
+
 def _check_groups_have_weight(whole: DataTable, weighted: DataTable, grouping: Grouping) -> None:
     group = grouping.group
 
@@ -193,16 +195,3 @@ def _check_groups_have_weight(whole: DataTable, weighted: DataTable, grouping: G
             group=lost[0],
         )
         raise DataError(message)
-
-
-def _rows_with_weight(
-    weights: Field, grouping: Grouping, number: int, chunk: pl.DataFrame
-) -> Bools:
-    return np.asarray((weights.read(chunk).array != 0) | ~grouping.read(chunk).labelled)
-
-
-def _rows_where(
-    condition: "Condition", grouping: Grouping | None, number: int, chunk: pl.DataFrame
-) -> Bools:
-    among = np.ones(chunk.height, dtype=bool) if grouping is None else grouping.read(chunk).labelled
-    return condition.holds(chunk, among)

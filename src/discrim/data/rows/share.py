@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -17,8 +16,8 @@ from discrim.numerics.sampling import uniform_hash
 SubjectKeys = Callable[[pl.DataFrame, int], Ints]
 """From a chunk and the number of its first row to a key for each row's subject."""
 
-# Rows fall at random into this many lots, which are drawn whole. That bounds the memory.
-_LOTS = 2**18
+# Rows are hashed into this many buckets, which are drawn whole. That bounds the memory.
+_BUCKETS = 2**18
 
 
 @dataclass(frozen=True)
@@ -34,22 +33,22 @@ class _Draw:
         # Samples of the training rows use the seed itself, and would all fall in the test set.
         return uniform_hash(self.subjects(chunk, start) if self.subjects else rows, ~self.seed)
 
-    def lots(self, number: int, chunk: pl.DataFrame) -> Ints:
-        """Each group has lots of its own, unless subjects may cross the groups."""
-        lots = (self.uniform(number, chunk) * _LOTS).astype(np.int64)
+    def buckets(self, number: int, chunk: pl.DataFrame) -> Ints:
+        """Each group has buckets of its own, unless subjects may cross the groups."""
+        buckets = (self.uniform(number, chunk) * _BUCKETS).astype(np.int64)
         if self.subjects is None:
-            lots += _LOTS * self.grouping.hash_groups(chunk).astype(np.int64)
-        return lots
+            buckets += _BUCKETS * self.grouping.hash_groups(chunk).astype(np.int64)
+        return buckets
 
     def sizes(self, number: int, chunk: pl.DataFrame) -> pl.DataFrame:
-        members, lots = self.grouping.read(chunk), self.lots(number, chunk)
-        groups = self.grouping.hash_groups(chunk) if self.subjects else lots // _LOTS
-        rows = pl.DataFrame({"lot": lots, "group": groups})
+        members, buckets = self.grouping.read(chunk), self.buckets(number, chunk)
+        groups = self.grouping.hash_groups(chunk) if self.subjects else buckets // _BUCKETS
+        rows = pl.DataFrame({"bucket": buckets, "group": groups})
         rows = rows.with_columns(cases=1.0 if members.weights is None else members.weights)
         return _added(rows.filter(members.labelled))
 
-    def rows_in(self, lots: Ints, number: int, chunk: pl.DataFrame) -> Bools:
-        drawn = pl.Series(self.lots(number, chunk)).is_in(pl.Series(lots).implode())
+    def rows_in(self, buckets: Ints, number: int, chunk: pl.DataFrame) -> Bools:
+        drawn = pl.Series(self.buckets(number, chunk)).is_in(pl.Series(buckets).implode())
         return np.asarray(drawn.to_numpy() & self.grouping.read(chunk).labelled, dtype=np.bool_)
 
     def cases_in(self, share: float, number: int, chunk: pl.DataFrame) -> Floats:
@@ -63,7 +62,7 @@ class _Draw:
 
 
 def _added(*parts: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat(parts).group_by("lot", "group").agg(pl.col("cases").sum())
+    return pl.concat(parts).group_by("bucket", "group").agg(pl.col("cases").sum())
 
 
 def draw_share(
@@ -75,15 +74,15 @@ def draw_share(
     seed: int,
 ) -> Choice:
     """For a table that has been through a pass. A subject counts toward its smallest group."""
-    draw = _Draw(grouping, subjects, seed, list(accumulate(table.heights, initial=0)))
+    draw = _Draw(grouping, subjects, seed, table.starts)
     if grouping.weights is not None and subjects is None:
         return partial(draw.cases_in, share)
     cases = pl.col("cases")
-    lots = reduce(_added, table.scan(READING, draw.sizes, needs))
+    buckets = reduce(_added, table.scan(READING, draw.sizes, needs))
     if subjects:
-        smallest_first = lots.sort(cases.sum().over("group"), "group")
-        lots = smallest_first.group_by("lot").agg(pl.col("group").first(), cases.sum())
+        smallest_first = buckets.sort(cases.sum().over("group"), "group")
+        buckets = smallest_first.group_by("bucket").agg(pl.col("group").first(), cases.sum())
     nearest = cases.cum_sum() - cases / 2 < share * cases.sum()
     one_stays = cases.cum_sum() < cases.sum()
-    drawn = lots.sort("lot").filter((nearest & one_stays).over("group"))
-    return partial(draw.rows_in, drawn.get_column("lot").to_numpy())
+    drawn = buckets.sort("bucket").filter((nearest & one_stays).over("group"))
+    return partial(draw.rows_in, drawn.get_column("bucket").to_numpy())

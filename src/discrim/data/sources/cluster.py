@@ -16,7 +16,6 @@ from discrim.errors import DiscrimError, OptionError
 from discrim.i18n import _
 from discrim.numerics.threads import single_threaded_blas
 
-Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -30,19 +29,15 @@ _SCRIPT_ORIGIN = ("__file__", "__spec__")
 class Cluster:
     client: Any
 
-    def map(
-        self, function: Callable[[Shared, Item], Result], items: Iterable[Item], shared: Shared
-    ) -> Iterator[Result]:
-        """`function(shared, item)` in order. `shared` travels once to each worker."""
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Results in order. The function, with all that it holds, travels once to each worker."""
         import cloudpickle
 
         # As a task's result, unlike scattered data, it outlives the workers that hold it.
-        common = self.submit(cloudpickle.loads, cloudpickle.dumps(shared))
-        return self.in_order(
-            self.submit(_apply, function, common, cloudpickle.dumps(item)) for item in items
-        )
+        sent = self._submit(cloudpickle.loads, cloudpickle.dumps(function))
+        return self._in_order(self._submit(_apply, sent, cloudpickle.dumps(item)) for item in items)
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with self._explaining_failures():
             return self.client.submit(function, *arguments, key=f"discrim-{uuid.uuid4().hex}")
 
@@ -50,9 +45,9 @@ class Cluster:
         """Delayed tasks' results in order. They are one graph, so shared work is done once."""
         with self._explaining_failures():
             futures = self.client.compute(tasks)[::-1]
-        return self.in_order(futures.pop() for _task in tasks)
+        return self._in_order(futures.pop() for _task in tasks)
 
-    def in_order(self, futures: Iterable[Any]) -> Iterator[Any]:
+    def _in_order(self, futures: Iterable[Any]) -> Iterator[Any]:
         """Results, starting only enough tasks to keep the workers busy, so that few wait."""
         waiting: deque[Any] = deque()
         try:
@@ -92,12 +87,12 @@ class Cluster:
             raise DiscrimError(message) from error
 
 
-def _apply(function: Callable[[Any, Any], Result], shared: Any, item: bytes) -> Result:
+def _apply(function: Callable[[Any], Result], item: bytes) -> Result:
     """The item comes packed, or Dask would search it for tasks of its own."""
     import cloudpickle
 
     with single_threaded_blas():
-        return function(shared, cloudpickle.loads(item))
+        return function(cloudpickle.loads(item))
 
 
 @contextmanager

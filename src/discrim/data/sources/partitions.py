@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from dask.delayed import delayed
 
 from discrim.data.sources.cluster import Cluster
 from discrim.data.sources.frames import column_names, from_pandas
-from discrim.data.sources.table import Request
+from discrim.data.sources.table import Request, Visit
 from discrim.errors import DataError
 from discrim.i18n import _
 from discrim.numerics.threads import single_threaded_blas
@@ -37,10 +37,8 @@ class Partitions:
         self.cluster = cluster
         self.fingerprints: dict[int, bytes] = {}
 
-    def map(
-        self, function: Callable[[int, pl.DataFrame], Result], request: Request
-    ) -> Iterator[Result]:
-        job = delayed(cloudpickle.loads)(cloudpickle.dumps((function, self.names, request)))
+    def map(self, visit: Visit[Result], request: Request) -> Iterator[Result]:
+        job = delayed(cloudpickle.loads)(cloudpickle.dumps((visit, self.names, request)))
         tasks = [delayed(_apply)(job, *numbered) for numbered in enumerate(self.partitions)]
         for number, (fingerprint, result) in enumerate(self._compute(tasks)):
             if self.fingerprints.setdefault(number, fingerprint) != fingerprint:
@@ -70,11 +68,9 @@ def _current_cluster() -> Cluster | None:
 
 
 def _apply(
-    job: tuple[Callable[[int, pl.DataFrame], Result], Sequence[str], Request],
-    number: int,
-    partition: Any,
+    job: tuple[Visit[Result], Sequence[str], Request], number: int, partition: Any
 ) -> tuple[bytes, Result]:
-    function, names, request = job
+    visit, names, request = job
     step = max(1, len(partition) // _FINGERPRINT_ROWS)
     sample = partition.iloc[::step, :_FINGERPRINT_COLUMNS].to_csv(float_format="%.6g")
     if request.columns is not None:
@@ -82,5 +78,5 @@ def _apply(
         positions = [position for position, name in enumerate(names) if name in wanted]
         partition, names = partition.iloc[:, positions], [names[at] for at in positions]
     with single_threaded_blas():
-        result = function(number, from_pandas(partition, names))
+        result = visit(number, from_pandas(partition, names))
     return hashlib.sha256(sample.encode(errors="replace")).digest(), result

@@ -1,16 +1,20 @@
 """A table is a run of chunks, in memory, in files or on a cluster."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import polars as pl
 
+from discrim.data import limits
 from discrim.data.sources.cluster import Cluster
+from discrim.data.values.cells import as_text
 from discrim.data.values.names import ColumnFinder
-from discrim.data.values.notation import Notation
+from discrim.data.values.notation import Notation, frame_notations
 from discrim.errors import DataError
 from discrim.i18n import Message, _
 from discrim.numerics.arrays import Ints
@@ -18,6 +22,8 @@ from discrim.numerics.threads import parallel_map
 from discrim.progress import advance
 
 Result = TypeVar("Result")
+Visit = Callable[[int, pl.DataFrame], Result]
+"""From a chunk's number and its rows to a result. It may be sent to a worker."""
 
 READING = _("Reading the data")
 
@@ -33,79 +39,40 @@ class Request:
     columns: Sequence[str] | None = None
     verbatim: bool = False  # the cells of a text file stay text
 
+    def __or__(self, more: "Request") -> "Request":
+        both = list(dict.fromkeys([*(self.columns or ()), *(more.columns or ())]))
+        return Request(None if self.columns is None else both, self.verbatim or more.verbatim)
 
-class Part(Protocol):
-    """Reads one chunk, in any thread or process."""
 
-    def read(self, request: Request) -> pl.DataFrame: ...
+Part = Callable[[Request], pl.DataFrame]
+"""Reads one chunk, in any thread or process."""
 
 
 class ChunkSource(Protocol):
-    @property
-    def n_chunks(self) -> int: ...
+    n_chunks: int
+    remote: bool
 
-    @property
-    def remote(self) -> bool: ...
-
-    def map(
-        self, function: Callable[[int, pl.DataFrame], Result], request: Request
-    ) -> Iterator[Result]:
-        """`function(number, chunk)` for each chunk, in order."""
+    def map(self, visit: Visit[Result], request: Request) -> Iterator[Result]:
+        """The chunks' results, in order."""
 
     def head(self, rows: int) -> pl.DataFrame: ...
 
 
-@dataclass(frozen=True)
-class Loaded:
-    frame: pl.DataFrame
-
-    def read(self, request: Request) -> pl.DataFrame:
-        return self.frame
-
-
-@dataclass(frozen=True)
 class Parts:
-    parts: Sequence[Part]
-    cluster: Cluster | None = None
+    def __init__(self, parts: Sequence[Part], cluster: Cluster | None = None) -> None:
+        self.parts, self.cluster = parts, cluster
+        self.n_chunks, self.remote = len(parts), cluster is not None
 
-    @property
-    def n_chunks(self) -> int:
-        return len(self.parts)
+    def map(self, visit: Visit[Result], request: Request) -> Iterator[Result]:
+        def read_and_visit(numbered: tuple[int, Part]) -> Result:
+            number, read = numbered
+            return visit(number, read(request))
 
-    @property
-    def remote(self) -> bool:
-        return self.cluster is not None
-
-    def map(
-        self, function: Callable[[int, pl.DataFrame], Result], request: Request
-    ) -> Iterator[Result]:
-        numbered = list(enumerate(self.parts))
-        if self.cluster is None:
-            return parallel_map(partial(_read_and_apply, (function, request)), numbered)
-        return self.cluster.map(_read_and_apply, numbered, (function, request))
+        run = parallel_map if self.cluster is None else self.cluster.map
+        return run(read_and_visit, list(enumerate(self.parts)))
 
     def head(self, rows: int) -> pl.DataFrame:
-        return self.parts[0].read(Request(verbatim=True)).head(rows)
-
-
-def _read_and_apply(
-    job: tuple[Callable[[int, pl.DataFrame], Result], Request], numbered: tuple[int, Part]
-) -> Result:
-    function, request = job
-    return function(numbered[0], numbered[1].read(request))
-
-
-@dataclass(frozen=True)
-class _Visit(Generic[Result]):
-    """Returns bad input instead of raising it, so that the first fault in the table is told."""
-
-    function: Callable[[int, pl.DataFrame], Result]
-
-    def __call__(self, number: int, chunk: pl.DataFrame) -> tuple[int, Result | DataError]:
-        try:
-            return chunk.height, self.function(number, chunk)
-        except DataError as error:
-            return chunk.height, error
+        return self.parts[0](Request(verbatim=True)).head(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +93,9 @@ class DataTable:
     untyped: bool = False
     # The number that a spreadsheet shows beside each row, where that is known.
     row_numbers: Ints | None = None
+    # What a pass first does to each chunk, and what that needs.
+    alterations: tuple[Visit[pl.DataFrame], ...] = ()
+    needs: Request = Request(())
     # The rows of each chunk, as the first pass found them.
     heights: list[int] = field(default_factory=list, init=False)
 
@@ -136,12 +106,30 @@ class DataTable:
     def notation(self, column: str) -> Notation:
         return self.notations.get(column, self.default_notation)
 
-    def scan(
-        self, task: Message, function: Callable[[int, pl.DataFrame], Result], request: Request
-    ) -> Iterator[Result]:
-        """One pass: `function(number, chunk)` for each chunk, in order."""
+    @property
+    def starts(self) -> list[int]:
+        """The first row of each chunk, and the end of the last, once a pass has been made."""
+        return list(accumulate(self.heights, initial=0))
+
+    def altered(self, alter: Visit[pl.DataFrame], needs: Request) -> "DataTable":
+        """A view of the table, whose chunks are altered where they are read."""
+        return replace(self, alterations=(*self.alterations, alter), needs=self.needs | needs)
+
+    def scan(self, task: Message, visit: Visit[Result], request: Request) -> Iterator[Result]:
+        """One pass: the chunks' results, in order."""
+        alterations = self.alterations  # These may travel to a worker, and the table must not.
+
+        def attempt(number: int, chunk: pl.DataFrame) -> tuple[int, Result | DataError]:
+            """Bad input is returned and not raised, so that the table's first fault is told."""
+            try:
+                for alter in alterations:
+                    chunk = alter(number, chunk)
+                return chunk.height, visit(number, chunk)
+            except DataError as error:
+                return chunk.height, error
+
         start, total = 0, self.source.n_chunks
-        for number, (height, result) in enumerate(self.source.map(_Visit(function), request)):
+        for number, (height, result) in enumerate(self.source.map(attempt, request | self.needs)):
             if number == len(self.heights):
                 self.heights.append(height)
             if height != self.heights[number]:
@@ -152,6 +140,18 @@ class DataTable:
             if total > 1:
                 advance(task, number + 1, total)
             yield result
+
+    def cells_at(self, column: str, rows: Ints) -> list[str | None]:
+        """As they are written, so that 007 stays 007. The table has been read before."""
+        starts = self.starts
+
+        def visit(number: int, chunk: pl.DataFrame) -> dict[int, str | None]:
+            own = rows[(rows >= starts[number]) & (rows < starts[number + 1])]
+            cells = as_text(chunk.get_column(column).gather(own - starts[number]))
+            return dict(zip(own.tolist(), cells.to_list(), strict=True))
+
+        found = ChainMap(*self.scan(READING, visit, Request([column], verbatim=True)))
+        return [found[row] for row in rows.tolist()]
 
     def _located(self, error: DataError, start: int) -> DataError:
         row = error.message.values.get("place")
@@ -179,4 +179,18 @@ def no_rows(name: str) -> NoRows:
 
 
 def in_memory(frame: pl.DataFrame) -> Parts:
-    return Parts([Loaded(frame)])
+    return Parts([lambda _request: frame])
+
+
+def typed_table(name: str, frame: pl.DataFrame, decimal: str | None, *notes: Message) -> DataTable:
+    """A frame whose real numbers are typed as such, so only its text needs a notation."""
+    limits.check_columns(frame.width, name)
+    default, notations = frame_notations(frame, decimal)
+    return DataTable(
+        name,
+        tuple(frame.columns),
+        in_memory(frame),
+        notes=notes,
+        default_notation=default,
+        notations=notations,
+    )

@@ -16,7 +16,7 @@ from discrim.numerics.arrays import Floats, Ints
 
 _FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋％", "0123456789.,-+%", strict=True))
 _COMMA_FRACTION = re.compile(r"[+-]?[0-9]+,[0-9]+")
-_NO_ROWS = np.empty(0, dtype=np.intp)
+NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Values:
     """Numbers or level codes. They are NaN where a cell is missing or cannot be used."""
 
     array: np.ndarray[Any, Any]
-    unusable: Ints = field(default_factory=lambda: _NO_ROWS)
+    unusable: Ints = field(default_factory=lambda: NO_ROWS)
 
 
 def as_text(cells: pl.Series) -> pl.Series:

@@ -1,11 +1,9 @@
 """A scored file: the input's rows and cells, and the columns that a model adds."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import accumulate
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -15,7 +13,8 @@ from discrim.data.values.cells import as_text, is_missing, plain_numbers
 from discrim.data.values.names import unique_names
 from discrim.data.values.notation import Notation
 from discrim.data.writing.scoring import SCORING, ChunkScorer, ScoredCounts, Scorer
-from discrim.data.writing.writers import CsvWriter, ParquetWriter, WorkbookWriter, Writer
+from discrim.data.writing.workbook import WorkbookWriter
+from discrim.data.writing.writers import CsvWriter, ParquetWriter, Remarks, Writer
 from discrim.errors import OutputError, some_of
 from discrim.files import PathLike, atomic_path, check_outputs
 from discrim.i18n import _
@@ -49,10 +48,19 @@ def write_scored(
     check_outputs([path], table.paths)
     score = ChunkScorer.bind(table, schema, scorer, lang, extrapolate)
     writer = _writer(table, Path(path).suffix.lower(), lang)
-    typed = _number_types(table) if table.untyped and writer.keeps_types else {}
-    visit = _ScoredChunk(
-        score, table.columns, typed, writer, beside, [0, *accumulate(table.heights)]
-    )
+    numbers = _number_columns(table) if table.untyped and writer.keeps_types else {}
+    columns, starts = table.columns, table.starts
+
+    def visit(number: int, chunk: pl.DataFrame) -> tuple[Any, ScoredCounts]:
+        added, counts = score(number, chunk)
+        if beside is not None:
+            more = beside.slice(starts[number], chunk.height)
+            added = added.drop("note").hstack([*more.get_columns(), added["note"]])
+        kept = [_kept(chunk.get_column(name), numbers.get(name)) for name in columns]
+        scored, renamed = _side_by_side(kept, added)
+        piece, changed = writer.pack(scored, number)
+        return piece, replace(counts, remarks=renamed + changed)
+
     total = ScoredCounts()
 
     def pieces() -> Iterator[Any]:
@@ -79,67 +87,46 @@ def _writer(table: DataTable, ending: str, lang: str) -> Writer:
     return CsvWriter("\t" if ending == ".tsv" else separator, decimal, table.source.n_chunks == 1)
 
 
-@dataclass(frozen=True)
-class _NumberType:
+class _NumberColumn(NamedTuple):
     notation: Notation
     whole: bool
 
 
-def _number_types(table: DataTable) -> dict[str, _NumberType]:
+def _number_columns(table: DataTable) -> dict[str, _NumberColumn]:
     """The text columns that can be stored as numbers with nothing lost."""
     notations = {name: table.notation(name) for name in table.columns}
-    chunks = table.scan(READING, partial(_numbers_in, notations), Request(verbatim=True))
+
+    def visit(number: int, chunk: pl.DataFrame) -> dict[str, bool]:
+        whole = {}
+        for cells in chunk.select(pl.col(pl.String)).get_columns():
+            notation = notations[cells.name]
+            present = cells.filter(~is_missing(cells, notation))
+            only_numbers = present.str.contains(_ONLY_A_NUMBER).all()
+            if only_numbers and not plain_numbers(present, notation).has_nulls():
+                whole[cells.name] = not present.str.contains("[.,eE]").any()
+        return whole
+
+    chunks = table.scan(READING, visit, Request(verbatim=True))
     whole = next(chunks)
     for later in chunks:
         whole = {name: whole[name] and later[name] for name in whole if name in later}
-    return {name: _NumberType(notations[name], whole[name]) for name in whole}
+    return {name: _NumberColumn(notations[name], whole[name]) for name in whole}
 
 
-def _numbers_in(
-    notations: dict[str, Notation], number: int, chunk: pl.DataFrame
-) -> dict[str, bool]:
-    whole = {}
-    for cells in chunk.select(pl.col(pl.String)).get_columns():
-        notation = notations[cells.name]
-        present = cells.filter(~is_missing(cells, notation))
-        if present.str.contains(_ONLY_A_NUMBER).all() and not (
-            plain_numbers(present, notation).has_nulls()
-        ):
-            whole[cells.name] = not present.str.contains("[.,eE]").any()
-    return whole
-
-
-@dataclass(frozen=True)
-class _ScoredChunk:
-    score: ChunkScorer
-    columns: Sequence[str]
-    typed: dict[str, _NumberType]
-    writer: Writer
-    beside: pl.DataFrame | None
-    starts: Sequence[int]  # each chunk's first row, which `beside` needs
-
-    def __call__(self, number: int, chunk: pl.DataFrame) -> tuple[Any, ScoredCounts]:
-        added, counts = self.score(number, chunk)
-        if self.beside is not None:
-            more = self.beside.slice(self.starts[number], chunk.height)
-            added = added.drop("note").hstack([*more.get_columns(), added["note"]])
-        kept = [self._kept(chunk.get_column(name)) for name in self.columns]
-        new = set(added.columns)
-        if clashes := [position for position, cells in enumerate(kept) if cells.name in new]:
-            old = [f"{kept[position].name}_input" for position in clashes]
-            names = unique_names(old, taken=[*self.columns, *new])
-            for position, name in zip(clashes, names, strict=True):
-                kept[position] = kept[position].alias(name)
-            remark = _(
-                "Input columns with the names of added columns were renamed: {names}.",
-                names=some_of(names),
-            )
-            counts = replace(counts, remarks=(remark,))
-        piece, remarks = self.writer.pack(pl.DataFrame([*kept, *added.get_columns()]), number)
-        return piece, replace(counts, remarks=counts.remarks + remarks)
-
-    def _kept(self, cells: pl.Series) -> pl.Series:
-        if kind := self.typed.get(cells.name):
-            numbers = plain_numbers(cells, kind.notation).fill_nan(None)
-            return numbers.cast(pl.Int64) if kind.whole else numbers
+def _kept(cells: pl.Series, kind: _NumberColumn | None) -> pl.Series:
+    if kind is None:
         return as_text(cells) if cells.dtype == pl.Object else cells
+    numbers = plain_numbers(cells, kind.notation).fill_nan(None)
+    return numbers.cast(pl.Int64) if kind.whole else numbers
+
+
+def _side_by_side(kept: list[pl.Series], added: pl.DataFrame) -> tuple[pl.DataFrame, Remarks]:
+    """An input column gives way to an added one of its name."""
+    inputs, new = pl.DataFrame(kept), set(added.columns)
+    if not (clashes := [name for name in inputs.columns if name in new]):
+        return inputs.hstack(added), ()
+    names = unique_names([f"{name}_input" for name in clashes], taken=[*inputs.columns, *new])
+    remark = _(
+        "Input columns with the names of added columns were renamed: {names}.", names=some_of(names)
+    )
+    return inputs.rename(dict(zip(clashes, names, strict=True))).hstack(added), (remark,)

@@ -157,11 +157,11 @@ class ChunkScorer:
         undecided = np.zeros(chunk.height, dtype=bool)
         undecided[rows] = added["predicted"].to_numpy() < 0
         notes.add(undecided, _("undecided: no group is probable enough"))
-        names = pl.Series([*self.schema.groups, None], dtype=pl.String).gather(added["predicted"])
-        added = added.with_columns(predicted=names)
-        for column in added.select("^reason_[0-9]$"):
-            variables = pl.Series(column.name, [*self.schema.whole_names, None], dtype=pl.String)
-            added = added.with_columns(variables.gather(column))
+        reasons = added.select("^reason_[0-9]$")
+        added = added.with_columns(
+            _named(added["predicted"], self.schema.groups),
+            *(_named(reason, self.schema.whole_names) for reason in reasons),
+        )
         if len(rows) < chunk.height:
             places = _nulls(chunk.height, pl.Int64).scatter(rows, np.arange(len(rows)))
             added = added.select(pl.all().gather(places))
@@ -210,8 +210,13 @@ class ChunkScorer:
             yield self.scorer(design[part], filled)
 
 
+def _named(codes: pl.Series, names: Sequence[str]) -> pl.Series:
+    """The code -1 has no name."""
+    return pl.Series(codes.name, [*names, None], dtype=pl.String).gather(codes)
+
+
 def _nulls(length: int, dtype: type[pl.DataType]) -> pl.Series:
-    return pl.Series(dtype=dtype).extend_constant(None, length)
+    return pl.repeat(None, length, dtype=dtype, eager=True)
 
 
 class _Notes:
@@ -250,9 +255,8 @@ class _Notes:
             self.refused[rows] = True
             cells = as_text(self.chunk.get_column(column.name).gather(rows))
             texts = {
-                cell: self._cause(column, shorten(cell), int(rows[position])).text(self.lang)
-                for position in cells.arg_unique()
-                for cell in [cells[position]]
+                cells[at]: self._cause(column, shorten(cells[at]), int(rows[at])).text(self.lang)
+                for at in cells.arg_unique()
             }
             self._note(rows, cells.replace_strict(texts, return_dtype=pl.String))
             self.unusable = merge_examples(self.unusable, examples(column, self.chunk, rows))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from discrim.data import Schema
 from discrim.errors import OutputError
@@ -34,25 +33,11 @@ _LOG_OF_ZERO = -1e100
 @dataclass(frozen=True)
 class Calculation:
     inputs: Mapping[str, Sequence[str]]  # the table's columns, with their levels
-    all_variables: Sequence[Input]
+    variables: Sequence[Input]  # those that are used
+    # Each step needs only those of the stages before. The first alone reads the table.
+    stages: Sequence[Sequence[Step]]
     problem: Step  # why the row is not scored; empty if it is
     outputs: Mapping[str, Argument]
-
-    @cached_property
-    def _stage(self) -> dict[Step, int]:
-        return steps_of(self.outputs.values())
-
-    @cached_property
-    def stages(self) -> list[list[Step]]:
-        """Each step needs only those of the stages before. The first alone reads the table."""
-        stages: list[list[Step]] = [[] for _stage in range(max(self._stage.values()) + 1)]
-        for step, stage in self._stage.items():
-            stages[stage].append(step)
-        return stages
-
-    @cached_property
-    def variables(self) -> list[Input]:
-        return [variable for variable in self.all_variables if variable in self._stage]
 
 
 def steps_of(values: Iterable[Argument]) -> dict[Step, int]:
@@ -102,7 +87,10 @@ def calculation_of(schema: Schema, scoring: Scoring, method: str, lang: str) -> 
     remark = _first_note("remark", remarks, lang)
     outputs["note"] = first_of([(scored, remark)], problem)
     levels = {column.name: column.levels or () for column in schema.predictors}
-    return Calculation(levels, inputs.variables, problem, outputs)
+    steps = steps_of(outputs.values())
+    stages = [[step for step in steps if steps[step] == n] for n in range(max(steps.values()) + 1)]
+    used = [variable for variable in inputs.variables if variable in steps]
+    return Calculation(levels, used, stages, problem, outputs)
 
 
 def _first_note(name: str, notes: Sequence[tuple[Value, Message]], lang: str) -> Argument:

@@ -82,8 +82,8 @@ class _QueryWriter:
             stage.set("materialized", True)
         scored = exp.Table(this=_json("EACH", inner.subquery(copy=False)))
         columns = [
-            _named(_json("EXTRACT", exp.column("value", "scored"), _text(f"$[{index}]")), name)
-            for index, name in enumerate(outputs)
+            _named(_json("EXTRACT", exp.column("value", "scored"), exp.convert(f"$[{at}]")), name)
+            for at, name in enumerate(outputs)
         ]
         query = exp.select(*columns, _all_of(_CASES)).from_(source)
         query.join(scored.as_("scored"), join_type="cross", copy=False)
@@ -111,7 +111,7 @@ class _QueryWriter:
                 return exp.Null()
             case str():
                 national = self.dialect == "tsql" and not value.isascii()
-                return exp.National(this=value) if national else _text(value)
+                return exp.National(this=value) if national else exp.convert(value)
             case int() | float():
                 return _number(value)
             case Step() if value in self.names:
@@ -210,10 +210,6 @@ def _number(value: float) -> Node:
 def _json(function: str, *arguments: Node) -> Node:
     """One of SQLite's own functions."""
     return exp.Anonymous(this=f"JSON_{function}", expressions=list(arguments))
-
-
-def _text(text: str) -> Node:
-    return exp.Literal.string(text)
 
 
 def _named(node: Node, name: str) -> Node:

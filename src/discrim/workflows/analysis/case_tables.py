@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from discrim.data import ScoredCounts, write_scored
-from discrim.data.sources.cells_at import cells_at
 from discrim.errors import naming
 from discrim.files import PathLike, check_outputs
 from discrim.i18n import _
@@ -42,7 +41,7 @@ def with_ids(tables: Mapping[str, Table], inputs: Inputs) -> dict[str, Table]:
     for name, source in sources.items():
         if column is not None and name in tables and (found := source.finder.get(column)):
             cases = tables[name]
-            ids = as_column(cells_at(source, found, cases["row"] - 1))
+            ids = as_column(source.cells_at(found, cases["row"] - 1))
             rest = {key: cells for key, cells in cases.columns.items() if key != "id"}
             named[name] = Table({"row": cases["row"], "id": ids} | rest)
     return named

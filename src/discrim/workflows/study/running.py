@@ -46,7 +46,7 @@ def run_repeats(experiment: Experiment, cluster: Cluster | None) -> StudyRecord:
 def _records(experiment: Experiment, cluster: Cluster | None) -> Numbered:
     repeats, values = range(experiment.design.resampling.repeats), experiment.design.values_drawn
     if cluster is not None:
-        yield from enumerate(cluster.map(Experiment.run, repeats, experiment))
+        yield from enumerate(cluster.map(experiment.run, repeats))
     # Some outside classifiers keep their random state in a global, which threads would share.
     elif values * 2 > _MOST_VALUES_IN_FLIGHT or any(one.external for one in experiment.methods):
         yield from enumerate(map(experiment.run, repeats))
