@@ -56,6 +56,11 @@ CASES = {
     "too many to start from": (frame(**NOISE), {"stepwise": "backward"}, [{"stepwise": "both"}]),
     "nothing selected": (frame(x=NOISE["v0"]), {"stepwise": "both"}, [{"stepwise": None}]),
     "too few to be robust": (frame()[:8], {"robust": True}, [{"robust": False}]),
+    "a code or an amount": (
+        frame(v=[10, 25, 50, 10, 25, 50, 999, 25] * (N // 8)),
+        {},
+        [{"missing": "v=999"}, {"literal": "v=999"}],
+    ),
     "a word among numbers": (DIRTY, {}, [{"missing": "<LOD"}]),
     "a word among grades": (
         frame(v=["rotary", *map(str, ROW[1:] // 2 % 5)]),

@@ -117,6 +117,87 @@ def test_codes_far_from_the_other_values(cells, codes):
     assert load(frame(v=cells), literal=[f"v={code}" for code in codes]).counts["missing"] == 0
 
 
+@pytest.mark.parametrize(
+    "prices", [[19, 29, 49, 999], [0.99, 1.99, 4.99, 99.99], [190, 290, 490, 9999]]
+)
+def test_a_price_among_others_that_end_in_nine_is_a_value(prices):
+    labelled = load(frame(v=np.repeat(prices, N // 4)))
+    assert (labelled.counts["used"], all_cases(labelled).x[:, 1].max()) == (N, prices[-1])
+    assert "missing_codes" not in notes(labelled)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("v", spoiled([10, 25, 50] * 20, 999)),
+        ("v", spoiled([0, 25, 50, 100] * 15, 999)),
+        ("unit_price", spoiled(X, 999)),
+        ("Цена", spoiled(GRADES, 999)),
+    ],
+)
+def test_a_far_number_that_may_be_an_amount_must_be_named(write, stream, streamed, name, cells):
+    if streamed:
+        stream(300)
+    path = write(frame(**{name: cells}).write_csv())
+    with pytest.raises(DataError, match=f"`missing='{name}=999'`.*`literal='{name}=999'`"):
+        load(path)
+    assert load(path, missing=f"{name}=999").counts["missing"] == 3
+    assert load(path, literal=f"{name}=999").counts["missing"] == 0
+    assert load(path, exclude=name).counts["used"] == N
+
+
+def test_what_settles_a_far_number_beside_a_few_amounts():
+    few = [10, 25, 50] * 20
+    assert load(frame(v=spoiled(few, 999), u=spoiled(GRADES, 999))).schema.column("v").missing
+    for cells in (spoiled(few, 999_999), spoiled(few, -999), spoiled(20 + GRADES, 999)):
+        assert load(frame(v=cells)).counts["missing"] == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "groups", "doubtful"),
+    [
+        ([1, 2, 3, 4, -8, -3], "1 2 3 4", None),
+        ([0, 1, -8], "0 1", None),
+        ([1, 2, 3, -3], "1 2 3", None),
+        ([1, 2, 3, -1, -2, 99], "1 2 3", None),
+        (["happy", "sad", "-8"], "happy sad", None),
+        ([-1, 1], "-1 1", None),
+        ([-1, 0, 1], "-1 0 1", None),
+        ([-2, -1, 0, 1, 2], "-2 -1 0 1 2", None),
+        ([4, 6, 8], "4 6 8", None),
+        ([19, 29, 999], "19 29 999", None),
+        ([-2, -1, 0, 1], "-2 -1 0 1", "-2, -1"),
+        ([-2, -1, 1, 2], "-2 -1 1 2", "-2, -1"),
+        ([-5, 0, 10], "-5 0 10", "-5"),
+        ([1, 2, 9], "1 2 9", "9"),
+        ([10, 30, 999], "10 30 999", "999"),
+    ],
+)
+def test_codes_in_the_group_column(cells, groups, doubtful):
+    data = frame(g=cells * (N // len(cells)))
+    labelled = load(data)
+    found = notes(labelled)
+    assert labelled.schema.groups == tuple(groups.split())
+    assert labelled.counts["no_group"] == N - N // len(cells) * len(groups.split())
+    assert ("missing_codes" in found) == (labelled.counts["no_group"] > 0)
+    assert f"no answer: {doubtful}." in found.get("doubtful_groups", "no answer: None.")
+    literal = load(data, literal=cells)
+    assert (len(literal.schema.groups), notes(literal)) == (len(cells), {})
+
+
+def test_a_labelled_survey_with_undeclared_codes(tmp_path):
+    path = tmp_path / "survey.sav"
+    pyreadstat.write_sav(
+        frame(g=[1, 2, 1, 2, -8, 9] * 10, q=spoiled(GRADES, -8)).to_pandas(),
+        path,
+        variable_value_labels={"g": {1: "yes", 2: "no", 9: "both", -8: "cannot say"}},
+    )
+    labelled = load(path)
+    assert (labelled.schema.groups, labelled.counts["no_group"]) == (("yes", "no", "both"), 10)
+    assert list(notes(labelled)) == ["missing_codes", "negative_codes"]
+
+
 def test_a_code_is_told_under_a_decimal_comma_and_among_numbered_groups():
     cells = [cell.replace(".", ",") for cell in spoiled(X, "999.9")]
     labelled = load(frame(g=[1, 2, 1, 2, 99] * 12, v=cells))

@@ -144,7 +144,8 @@ def shorten(text: str) -> str:
 
 
 def bind(column: Column, name: str, notation: Notation) -> Field:
-    notation = notation.with_missing(column.missing).with_literal(column.literal)
+    if column.missing or column.literal:
+        notation = notation.with_missing(column.missing).with_literal(column.literal)
     if column.levels is None:
         named = {value_key(label): float(code) for code, label in column.labels.items()}
         named = TRUTH_NUMBERS | named if named else TRUTH_NUMBERS

@@ -152,7 +152,7 @@ class Rows:
     chosen: Bools
     weights: Floats | None = None
     whole_table: bool = False  # there is no other chunk
-    # Hashes each row's group. Most tables of measurements never ask.
+    # Hashes each row's group, if identifiers are looked for. Tables of measurements never ask.
     hash_groups: Callable[[], Ints] | None = None
 
     @cached_property
@@ -166,7 +166,8 @@ class Rows:
     @cached_property
     def groups(self) -> Ints:
         """The hashes, with 0 for the rows that are not chosen."""
-        return self.chosen * (self.hash_groups() if self.hash_groups else np.uint64(0))
+        assert self.hash_groups is not None
+        return self.chosen * self.hash_groups()
 
     def total(self, among: Bools) -> float:
         return _total(among & self.chosen, self.weights)

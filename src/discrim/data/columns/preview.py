@@ -78,7 +78,7 @@ def preview(table: DataTable, n: int) -> pl.DataFrame:
 def _profiles(
     notations: dict[str, Notation], number: int, chunk: pl.DataFrame
 ) -> list[ColumnProfile]:
-    rows = Rows(np.ones(chunk.height, dtype=bool))
+    rows = Rows(np.ones(chunk.height, bool), hash_groups=lambda: np.zeros(chunk.height, np.uint64))
     profiles = []
     for name, notation in notations.items():
         cells = chunk.get_column(name)

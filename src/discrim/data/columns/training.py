@@ -6,7 +6,11 @@ from dataclasses import dataclass, replace
 
 from discrim.data import limits
 from discrim.data.columns.detection.kinds import mixed_column_note
-from discrim.data.columns.detection.missing_codes import detect_missing, notes_on_missing
+from discrim.data.columns.detection.missing_codes import (
+    check_no_doubtful_codes,
+    detect_missing,
+    notes_on_missing,
+)
 from discrim.data.columns.detection.predictors import choose_predictors, may_lack_values
 from discrim.data.columns.detection.roles import Roles, assign_roles, with_file_weights
 from discrim.data.columns.detection.table_profile import TableProfile, profile_table
@@ -95,6 +99,7 @@ def prepare(table: DataTable, columns: Columns) -> Labelled:
         if not costly:
             break
 
+    check_no_doubtful_codes(roles, found, kept)
     described = _predictor_columns(table, columns, roles, found, kept, levels, missingness)
     schema = Schema(target, described, roles.common_missing, fills=columns.incomplete != "drop")
     limits.check_variables(len(schema.variables))

@@ -84,4 +84,5 @@ def _operand(field: Field, profile: ColumnProfile, kind: Kind, declared: frozens
         cased=cased,
         duration=kind == "duration",
     )
-    return Operand(field, kind, values, kind == "numeric" and profile.some_numbers <= {0, 1})
+    truth = kind == "numeric" and not profile.fractions and profile.some_numbers <= {0, 1}
+    return Operand(field, kind, values, truth)

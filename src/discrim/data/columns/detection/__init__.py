@@ -2,5 +2,6 @@
 
 The options give columns their `roles`. One pass makes the `table_profile`, with a `profile` of each
 column, whose parts are its `extremes`, `numbering` and `distinct_count`. From the profiles and the
-`column_names` follow the `missing_codes`, `kinds` and `identifiers`, and so the `predictors`.
+`column_names` follow the `kinds`, `identifiers` and `missing_codes`, with their numeric `codes`,
+and so the `predictors`.
 """

@@ -1,6 +1,7 @@
 """What a column's name suggests that it holds, in English, Russian and Chinese."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 # Only an `id` and a `code` are believed without a look at the values' order: a `unit` such as
@@ -58,6 +59,9 @@ _RECENT = (
     (_PERHAPS_MOMENT, 946_684_800_000, 2_524_608_000_000),
 )
 _DURATION = re.compile(r"duration|elapsed|pace|длительн|продолжительн|时长|用时|耗时")
+_PRICE = re.compile(
+    r"(.* )?(.*price|cost|fee|fare|tariff|цен|стоимост|тариф)[sаыь]?( .*)?|.*[价價费費].*"
+)
 # A bare weight or wt is a body's. The others are those of the large public surveys.
 _SURVEY_WEIGHT = re.compile(
     r"(survey|svy|sampling|samp|per|hh|household|fnl|psp) ?(weight|wg?h?t)s?|(an|p|d)weight"
@@ -70,7 +74,11 @@ def _words(name: str) -> str:
 
 
 def hint_of(name: str) -> Hint | None:
-    words = _words(name)
+    return _hint_of_words(_words(name))
+
+
+@lru_cache(maxsize=1024)  # The columns of a wide table often differ only by a number.
+def _hint_of_words(words: str) -> Hint | None:
     return next((hint for hint, form in _HINT_PATTERNS.items() if form.fullmatch(words)), None)
 
 
@@ -86,6 +94,10 @@ def counts_from_an_origin(name: str, low: float, high: float) -> bool:
 
 def named_like_duration(name: str) -> bool:
     return bool(_DURATION.search(name.casefold()))
+
+
+def named_like_price(name: str) -> bool:
+    return bool(_PRICE.fullmatch(_words(name)))
 
 
 def named_like_survey_weight(name: str) -> bool:

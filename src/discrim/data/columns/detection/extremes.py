@@ -23,8 +23,8 @@ CODES = frozenset(
 ) | {*range(-9, 0), -77, -88, *_SCALE_CODES}
 # A code lies this many widths of the other values' range beyond it.
 _WIDTHS_TO_CODE = 3
-# A count may reach 99 by chance, and a few prices may end with 999.
-_WIDTHS_IN_DOUBT = 10
+# A count may reach 99 by chance.
+_WIDTHS_TO_SHORT_CODE = 10
 _SHARE_OF_SCATTER = 0.8
 _FEWEST_FOR_OUTLIER = 20
 _RESOLUTION = 1e-10
@@ -43,52 +43,46 @@ class Extremes:
     count: int = 0
     total: float = 0.0
     squares: float = 0.0
+    low: float = math.inf
+    high: float = -math.inf
     inner_low: float = math.inf
     inner_high: float = -math.inf
     ends: Set[float] = frozenset()
 
     @classmethod
     def of(cls, numbers: NDArray[Any]) -> "Extremes":
-        values, ends = numbers.astype(np.float64, copy=False), set[float]()
-        count, total, squares = (
-            len(values),
-            float(np.einsum("i->", values)),
-            float(np.einsum("i,i", values, values)),
-        )
-        while len(values):
-            low, high = float(np.minimum.reduce(values)), float(np.maximum.reduce(values))
-            end = low if low in CODES else high
-            if end not in CODES:
-                return cls(count, total, squares, low, high, ends)
+        values = numbers.astype(np.float64, copy=False)
+        sums = len(values), float(np.einsum("i->", values)), float(np.einsum("i,i", values, values))
+        ends: set[float] = set()
+        while True:
+            low, high = float(values.min(initial=math.inf)), float(values.max(initial=-math.inf))
+            if (end := low if low in CODES else high) not in CODES:
+                return cls(*sums, min([low, *ends]), max([high, *ends]), low, high, ends)
             ends.add(end)
             values = values[values != end]
-        return cls(count, total, squares, ends=ends)
 
     def __or__(self, other: "Extremes") -> "Extremes":
         return Extremes(
             self.count + other.count,
             self.total + other.total,
             self.squares + other.squares,
+            min(self.low, other.low),
+            max(self.high, other.high),
             min(self.inner_low, other.inner_low),
             max(self.inner_high, other.inner_high),
             self.ends | other.ends,
         )
 
-    @property
-    def low(self) -> float:
-        return min([self.inner_low, *self.ends])
+    def far_codes(self, examples: Set[float]) -> list[float]:
+        """The codes that lie far beyond the other values, or are the only negative numbers.
 
-    @property
-    def high(self) -> float:
-        return max([self.inner_high, *self.ends])
-
-    def far_codes(self, few_values: bool) -> list[float]:
-        """The codes that cannot be values: far beyond the others, or the only negative numbers."""
+        `examples` are the column's smallest different numbers.
+        """
         low, high, found = self.inner_low, self.inner_high, []
-        on_scale = few_values and low >= 0 and high <= _SCALE_TOP
+        on_scale = self.on_scale(examples)
         # Outward, so that a 99 which is a value widens the range by which 999 is judged.
         for code in sorted(self.ends, key=abs) if low < high else ():
-            widths = _WIDTHS_IN_DOUBT if few_values or abs(code) < 100 else _WIDTHS_TO_CODE
+            widths = _WIDTHS_TO_SHORT_CODE if abs(code) < 100 else _WIDTHS_TO_CODE
             # The second bound spares a pressure of 999 among others near 1010.
             far = max(low - code, code - high) > max(widths * (high - low), abs(code) / 3)
             far = on_scale or (far and code not in _SCALE_CODES)
@@ -97,6 +91,10 @@ class Extremes:
             elif code > 0 or self.inner_low < 0:
                 low, high = min(low, code), max(high, code)
         return sorted(found)
+
+    def on_scale(self, examples: Set[float]) -> bool:
+        whole = all(number % 1 == 0 for number in examples - self.ends)
+        return whole and self.inner_low >= 0 and self.inner_high <= _SCALE_TOP
 
     def negative_codes(self) -> list[float]:
         """The few small negative numbers of a column that is otherwise not negative.
@@ -117,12 +115,13 @@ class Extremes:
             return None
         mean = self.total / n
         scatter = self.squares - self.total * mean
-        near, far = sorted((self.low, self.high), key=lambda end: abs(end - mean))
-        # An indicator that marks one case is no slip.
-        others_vary = not math.isclose(self.total, far + (n - 1) * near, rel_tol=_RESOLUTION)
-        measurable = scatter > _RESOLUTION * self.squares
+        rising = self.high - mean >= mean - self.low
+        near, far = (self.low, self.high) if rising else (self.high, self.low)
         own = (far - mean) * (far - mean) * n / (n - 1)
-        return far if others_vary and measurable and own >= _SHARE_OF_SCATTER * scatter else None
+        if not own >= _SHARE_OF_SCATTER * scatter or scatter <= _RESOLUTION * self.squares:
+            return None
+        # An indicator that marks one case is no slip.
+        return None if math.isclose(self.total, far + (n - 1) * near, rel_tol=_RESOLUTION) else far
 
 
 NO_NUMBERS = Extremes()

@@ -1,21 +1,26 @@
 """Which marks and codes mean missing in this table, and what the summary says of them."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
-import numpy as np
-
+from discrim.data.columns.detection.codes import (
+    NO_CODES,
+    FoundCodes,
+    codes_among_groups,
+    codes_among_numbers,
+)
 from discrim.data.columns.detection.extremes import Extremes, written
-from discrim.data.columns.detection.profile import EXAMPLES, ColumnProfile
+from discrim.data.columns.detection.profile import ColumnProfile
 from discrim.data.columns.detection.roles import Roles
 from discrim.data.columns.detection.table_profile import TableProfile, profile_table
 from discrim.data.columns.fields import Field
 from discrim.data.sources.table import DataTable
 from discrim.data.values.names import as_number, value_key
 from discrim.data.values.notation import MISSING_MARKS, UNKNOWN_WORDS, Notation
-from discrim.errors import some_of
+from discrim.errors import DataError, some_of
 from discrim.i18n import Message, _
+from discrim.options.values import flag
 
 # A format with nulls of its own has no need of this mark, which is also North America and Namibia.
 _AMBIGUOUS_MARK = "NA"
@@ -26,8 +31,9 @@ def detect_missing(table: DataTable, roles: Roles) -> tuple[Roles, TableProfile]
     """Profile the table, and again if that shows that a column's missing values were misjudged."""
     found = profile_table(table, roles.grouping, roles.candidates)
     fields = [roles.grouping.group, *roles.candidates]
+    sure = {code for name, profile in found.columns.items() for code in _codes(name, profile).sure}
     notations = [_group_notation(table, roles, found)]
-    notations += [_notation(table, roles, f, found.columns[f.name]) for f in roles.candidates]
+    notations += [_notation(table, roles, f, found.columns[f.name], sure) for f in roles.candidates]
     if notations == [field.notation for field in fields]:
         return roles, found
     pairs = list(zip(fields, notations, strict=True))
@@ -48,12 +54,14 @@ def _group_notation(table: DataTable, roles: Roles, found: TableProfile) -> Nota
     notation = group.notation.with_missing(unknown)
     if None in map(as_number, keys - notation.missing):
         notation = _beside_one_value(notation, found.group_marks, len(keys))
-        return _among_words(table, notation, found.group_marks)
-    codes = np.array([float(key) for key in keys - notation.missing - notation.labels.keys()])
-    return notation.with_missing(map(written, Extremes.of(codes).far_codes(True)))
+        notation = _among_words(table, notation, found.group_marks)
+    codes = codes_among_groups(group.name, keys - notation.missing, notation.labels.keys())
+    return notation.with_missing(map(written, codes.sure))
 
 
-def _notation(table: DataTable, roles: Roles, field: Field, profile: ColumnProfile) -> Notation:
+def _notation(
+    table: DataTable, roles: Roles, field: Field, profile: ColumnProfile, sure: Set[float]
+) -> Notation:
     if not (profile.extremes.ends or profile.words or profile.marks or roles.literal_codes):
         return field.notation
     notation, kind = field.notation, roles.kind_of(field, profile)
@@ -72,12 +80,14 @@ def _notation(table: DataTable, roles: Roles, field: Field, profile: ColumnProfi
     unknown = words & UNKNOWN_WORDS
     if kind == "categorical" and (words != unknown or len(profile.some_numbers) < 2):
         return notation
-    codes = profile.extremes.far_codes(_has_few_values(profile)) if profile.numbers else []
+    codes = _codes(field.name, profile, sure).sure
     return notation.with_missing({*unknown, *map(written, codes)} - literal)
 
 
-def _has_few_values(profile: ColumnProfile) -> bool:
-    return len(profile.some_numbers - profile.extremes.ends) < EXAMPLES
+def _codes(name: str, profile: ColumnProfile, elsewhere: Container[float] = ()) -> FoundCodes:
+    if not (profile.extremes.ends and profile.numbers):
+        return NO_CODES
+    return codes_among_numbers(name, profile.extremes, profile.some_numbers, elsewhere)
 
 
 def _among_words(table: DataTable, notation: Notation, marks: Container[str]) -> Notation:
@@ -91,6 +101,26 @@ def _beside_one_value(notation: Notation, marks: Iterable[str], n_values: int) -
     """A genotype is present or null. Without that word, such a column would tell nothing."""
     contrast = n_values == 1 and _NULL in notation.keys_of(marks) - notation.missing
     return notation.with_literal([_NULL]) if contrast else notation
+
+
+def check_no_doubtful_codes(roles: Roles, found: TableProfile, predictors: Sequence[Field]) -> None:
+    """Taking a price for a code would be as wrong as the reverse, so the user must say."""
+    for field in predictors:
+        profile = found.columns[field.name]
+        for code in map(written, sorted(_codes(field.name, profile).doubtful)):
+            if not (field.categorical or code in roles.literal_keys(field)):
+                message = _(
+                    "In column '{column}', {code} lies far from the other values, which run from "
+                    "{low} to {high}. If it means a missing value, use {missing}. If it is a real "
+                    "value, use {literal}.",
+                    column=field.name,
+                    code=code,
+                    low=written(profile.extremes.inner_low),
+                    high=written(profile.extremes.inner_high),
+                    missing=flag("missing", f"{field.name}={code}"),
+                    literal=flag("literal", f"{field.name}={code}"),
+                )
+                raise DataError(message)
 
 
 def notes_on_missing(
@@ -128,10 +158,25 @@ def notes_on_missing(
             cells=some_of(codes),
         )
         yield "missing_codes", text
+    yield from _doubtful_groups(roles, found)
     yield from _unmatched_codes(roles, cells)
     numeric = [(f, found.columns[f.name].extremes) for f in predictors if not f.categorical]
     yield from _negative_codes(roles, numeric)
     yield from _outliers(roles, numeric)
+
+
+def _doubtful_groups(roles: Roles, found: TableProfile) -> Iterator[tuple[str, Message]]:
+    group = roles.grouping.group
+    keys = set(map(value_key, found.groups)) - group.notation.literal
+    codes = codes_among_groups(group.name, keys, group.notation.labels.keys()).doubtful
+    if codes and roles.merged is None:
+        text = _(
+            "These values of '{column}' were taken as groups, but may be codes for no answer: "
+            "{codes}. If they are, name them with {--missing}.",
+            column=group.name,
+            codes=list(map(written, sorted(codes))),
+        )
+        yield "doubtful_groups", text
 
 
 def _unmatched_codes(
@@ -163,7 +208,9 @@ def _negative_codes(
         for code in map(written, extremes.negative_codes()):
             if code not in roles.literal_keys(field):
                 columns[code].append(field.name)
-    if recurring := {code: names for code, names in columns.items() if len(names) > 1}:
+    in_groups = roles.guessed.get(roles.grouping.group.name, ())
+    recurring = {c: names for c, names in columns.items() if len(names) > 1 or c in in_groups}
+    if recurring:
         text = _(
             "These columns have no negative values but {codes}, which surveys use for no answer: "
             "{columns}. They were taken as numbers. If they are codes, name them with {--missing}.",

@@ -203,11 +203,16 @@ def numbering_of_numbers(
     return Numbering.of(_hash_whole(numbers), numbers.astype(np.float64), rows.groups[present])
 
 
-def numbering_of_text(cells: pl.Series, notation: Notation, rows: Rows) -> Numbering | None:
+def numbering_of_text(
+    cells: pl.Series, notation: Notation, rows: Rows, gappy: bool
+) -> Numbering | None:
     """None for plain categories."""
     if not (notation.row_names or hint_of(cells.name)):
-        hashes, _numbers, present = _hash_cells(cells.gather(sample := _sample(rows)), notation)
-        if _shared_by_groups(np.where(present, hashes, np.nan), rows.groups[sample]):
+        some = cells.gather(sample := _sample(rows))
+        hashes = some.hash().to_numpy()
+        if gappy:  # Missing cells recur and cross the groups in any column.
+            hashes = np.where(_hash_cells(some, notation)[2], hashes, np.nan)
+        if _shared_by_groups(hashes, rows.groups[sample]):
             return None
     hashes, numbers, present = _hash_cells(cells, notation)
     return Numbering.of(hashes[present], numbers[present], rows.groups[present])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -127,45 +127,49 @@ def _first(values: Iterable[Any]) -> frozenset[Any]:
 def profile_columns(
     chunk: pl.DataFrame, fields: Sequence[Field], rows: Rows
 ) -> dict[str, ColumnProfile]:
-    """Complete columns of fractions, which wide tables consist of, are taken a block at a time."""
-    types, step = chunk.schema, max(1, _BLOCK_VALUES // max(rows.count, 1))
-    floats = [
-        field.name
+    """Long columns are taken one to a thread, and short ones many at a time."""
+    step = max(1, _BLOCK_VALUES // max(chunk.height, 1))
+    blocks = [fields[start : start + step] for start in range(0, len(fields), step)]
+    found = (parallel_map if step == 1 else map)(partial(_profile_block, chunk, rows), blocks)
+    return dict(chain.from_iterable(found))
+
+
+def _profile_block(
+    chunk: pl.DataFrame, rows: Rows, fields: Sequence[Field]
+) -> list[tuple[str, ColumnProfile]]:
+    cells = {field.name: chunk.get_column(field.name) for field in fields}
+    floats = {
+        field.name: rows.of(cells[field.name].to_numpy())
         for field in fields
-        if isinstance(types[field.name], pl.Float64)
+        if isinstance(cells[field.name].dtype, pl.Float64)
         and not (field.categorical or field.notation.missing)
-    ]
-    blocks = [floats[start : start + step] for start in range(0, len(floats), step)]
-    done: dict[str, ColumnProfile] = {}
-    for found in parallel_map(
-        partial(_profile_fractions, chunk, rows), blocks if rows.count else ()
-    ):
-        done |= found
-    return {
-        f.name: done.get(f.name) or profile_column(chunk[f.name], f.notation, rows, f.categorical)
-        for f in fields
     }
+    done = _profile_measurements(floats, rows) if floats and rows.count else {}
+    return [
+        (f.name, done.get(f.name) or profile_column(cells[f.name], f.notation, rows, f.categorical))
+        for f in fields
+    ]
 
 
-def _profile_fractions(
-    chunk: pl.DataFrame, rows: Rows, names: Sequence[str]
-) -> dict[str, ColumnProfile]:
-    """Of those of these columns in which nothing is missing, whole or like a code."""
-    x = np.array([rows.of(chunk.get_column(name).to_numpy()) for name in names])
-    with np.errstate(all="ignore"):
-        sums = np.array([x.sum(axis=1), np.vecdot(x, x), x.min(axis=1), x.max(axis=1)])
-        some = _sample(x)
-        plain = np.isfinite(sums[0]) & (some != np.floor(some)).any(axis=1)
+@np.errstate(all="ignore")
+def _profile_measurements(floats: Mapping[str, Floats], rows: Rows) -> dict[str, ColumnProfile]:
+    """Of the columns that have fractions, and neither gaps nor codes: the bulk of a wide table."""
+    first, *others = floats.values()
+    x = np.array([first, *others]) if others else first[None]
+    sums = np.array([np.einsum("ij->i", x), np.einsum("ij,ij->i", x, x), x.min(1), x.max(1)])
+    sample = _sample(x)
+    plain = np.isfinite(sums[0]) & (sample != np.floor(sample)).any(axis=1)
+    # Examples tell only beside words or codes, which another chunk may bring.
+    examples = sample[:, :0] if rows.whole_table else sample
+    columns = zip(floats, examples.tolist(), sums.T.tolist(), strict=True)
     return {
         name: ColumnProfile(
             numbers=rows.count,
             fractions=True,
-            some_numbers=frozenset(examples),
-            extremes=Extremes(rows.count, total, squares, low, high),
+            some_numbers=frozenset(numbers),
+            extremes=Extremes(rows.count, total, squares, low, high, low, high),
         )
-        for name, examples, (total, squares, low, high) in compress(
-            zip(names, some.tolist(), sums.T.tolist(), strict=True), plain
-        )
+        for name, numbers, (total, squares, low, high) in compress(columns, plain)
         if low not in CODES and high not in CODES
     }
 
@@ -190,18 +194,19 @@ def profile_column(
     else:
         profile = profile_text(cells, notation, rows)
         profile.declared = isinstance(dtype, pl.Boolean | pl.Categorical | pl.Enum)
-        if (categorical or not profile.fractions) and not _has_few_words(profile, rows):
-            profile.numbering = numbering_of_text(cells, notation, rows)
+        if (categorical or not profile.fractions) and _may_be_identifiers(profile, rows):
+            profile.numbering = numbering_of_text(cells, notation, rows, profile.missing > 0)
     if (profile.numbers or profile.clocks) and not categorical:
         read = read_numbers if profile.numbers else read_minutes
         _measure(profile, rows.of(read(cells, notation).array))
     return profile
 
 
-def _has_few_words(profile: ColumnProfile, rows: Rows) -> bool:
-    """Text can be an identifier only with over two values for each of two groups."""
+def _may_be_identifiers(profile: ColumnProfile, rows: Rows) -> bool:
+    """Words can be so only with over two of them for each of two groups."""
     everything = rows.whole_table and rows.count == len(rows.chosen)
-    return everything and profile.words == profile.present and len(profile.some_words) < 5
+    few_words = profile.words == profile.present and len(profile.some_words) < 5
+    return rows.hash_groups is not None and not (everything and few_words)
 
 
 def _profile_numbers(cells: pl.Series, notation: Notation, rows: Rows) -> ColumnProfile:
@@ -216,7 +221,7 @@ def _profile_numbers(cells: pl.Series, notation: Notation, rows: Rows) -> Column
         if notation.missing:
             coded = cells.filter(absent & rows.chosen).drop_nulls().drop_nans().alias("cell")
             profile.marks = {written(code): n for code, n in coded.value_counts().rows()}
-    if not profile.fractions:
+    if rows.hash_groups and not profile.fractions:
         width = profile.extremes.high - profile.extremes.low
         profile.numbering = numbering_of_numbers(cells.name, values, notation, rows, width)
     return profile
@@ -229,7 +234,9 @@ def _measure(profile: ColumnProfile, values: NDArray[Any]) -> None:
             values = values[finite]
         profile.fractions = bool((values != np.floor(values)).any())
     profile.extremes = Extremes.of(values)
-    profile.some_numbers = profile.some_numbers.union(_sample(values).tolist())
+    # The others decide whether an end is a code, and the order of the rows must not.
+    examples = np.unique(values)[:EXAMPLES] if profile.extremes.ends else _sample(values)
+    profile.some_numbers = profile.some_numbers.union(examples.tolist())
     if not profile.fractions and profile.extremes.high >= SMALLEST_COMPACT_DATE:
         profile.compact_dates = int(np.count_nonzero(is_compact_date(values)))
 
@@ -271,9 +278,11 @@ def profile_text(cells: pl.Series, notation: Notation, rows: Rows) -> ColumnProf
     # A level's code is found by its spelling, so a cell that has none must count as missing.
     unspelled = 0.0 if spellings is None else cases.sum() - spellings.total()
     # Most categories have no digit, and need none of the patterns.
-    plain = rows.whole_table and not unspelled
-    if plain and spellings and not any(map(_MAY_BE_NUMBER.search, spellings)):
-        return ColumnProfile(words=rows.count, some_words=_first(spellings), spellings=spellings)
+    if spellings and not unspelled and not any(map(_MAY_BE_NUMBER.search, spellings)):
+        words, count = _first(spellings), DistinctCount.of(distinct)
+        return ColumnProfile(
+            words=rows.count, some_words=words, spellings=spellings, distinct=count
+        )
     texts = strip(distinct.fill_null(""))
     missing = is_missing(texts, notation).to_numpy(writable=True)
     values = plain_numbers(texts, notation).to_numpy(writable=True)

@@ -72,7 +72,8 @@ def _profile_chunk(
     chosen = members.labelled
     for field in complete_in:
         chosen = chosen & ~np.isnan(field.read(chunk).array)
-    rows = Rows(chosen, members.weights, whole_table, partial(grouping.hash_groups, chunk))
+    hash_groups = None if complete_in else partial(grouping.hash_groups, chunk)
+    rows = Rows(chosen, members.weights, whole_table, hash_groups)
     groups = all_groups
     if grouping.weights or rows.count < all_groups.total():
         groups = count_spellings(cells, group.notation, rows) or Counter()
