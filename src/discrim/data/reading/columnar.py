@@ -16,8 +16,8 @@ from discrim.data.sources.table import DataTable, Parts, Request, typed_table
 from discrim.errors import DataError
 from discrim.i18n import _
 
-# Each slice of a row group is decoded apart, at a cost that only larger chunks repay.
-_CHUNKS_IN_ONE = 2
+# polars reads all of a row group's bytes for each slice of it, which only larger chunks repay.
+_CHUNKS_IN_ONE = 4
 _SAMPLED_ROWS = 2000
 # polars decodes a chunk on all cores. Several at once are no faster, and take far more memory.
 _DECODING = threading.Lock()
@@ -46,8 +46,7 @@ def _read_rows(store: Store, kind: str, start: int, length: int, request: Reques
             # By position, since polars takes some names for patterns.
             wanted, names = set(request.columns), scan.collect_schema().names()
             rows = rows.select(pl.nth([at for at, name in enumerate(names) if name in wanted] or 0))
-        # The streaming engine takes twice the memory for one slice, and longer.
-        return without_extensions(rows.collect(engine="in-memory"))
+        return without_extensions(rows.collect())
 
 
 def read_columnar(store: Store, kind: str, context: ReadContext) -> DataTable:
