@@ -69,8 +69,8 @@ class Model(FittedModel):
         options = check_options(PredictOptions, given)
         check_scored_path(out)
         reading, wanted = Reading.of(options), self.schema.columns
-        # A group adds up to three columns, and numbers take about twice the room as text.
-        growth = 2 * (len(wanted) + 3 * len(self.groups)) // len(wanted)
+        # A group adds up to three columns, and a row is held as numbers and again as text.
+        growth = 4 * (1 + 3 * len(self.groups) // len(wanted))
         with connect(options["scheduler"]) as cluster, naming(self.schema.variables, self.groups):
             table = open_table(data, reading, wanted=wanted, cluster=cluster, growth=growth)
             check_outputs([out], [*self.inputs, *table.paths])
