@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import polars as pl
 import pytest
 
 from discrim.cli.running import run
+from discrim.i18n import Message
 
 
 @pytest.fixture(autouse=True)
@@ -139,3 +141,15 @@ def test_redirected_output_is_utf8_whatever_the_locale():
 def test_help_follows_the_language(capsys):
     assert discrim("analyze --help --lang ru") == 0
     assert "Пошаговый отбор" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("line", ["--help", "predict --help"])
+def test_the_help_has_no_words_of_the_parser_s_own(capsys, monkeypatch, line):
+    monkeypatch.setattr(Message, "text", lambda _message, _lang="en": "ours")
+    assert discrim(line) == 0
+    assert not re.search("usage|required", capsys.readouterr().out, re.IGNORECASE)
+
+
+def test_the_usage_has_the_files_before_the_options(capsys):
+    assert discrim("predict --help") == 0
+    assert "Usage: discrim predict MODEL FILE --out FILE [OPTIONS]" in capsys.readouterr().out

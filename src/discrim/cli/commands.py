@@ -1,15 +1,14 @@
 """The commands. Each imports its workflow when it runs, so that --help is instant."""
 
+import gc
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
-from cyclopts import App, Parameter
-
-from discrim.cli.arguments import with_parameters
+from discrim.cli.arguments import Command
 from discrim.cli.console import progress_bar, say, say_scored
-from discrim.i18n import Message, _
+from discrim.i18n import _
 from discrim.options.commands import (
     OUTPUT,
     AnalyzeOptions,
@@ -18,23 +17,44 @@ from discrim.options.commands import (
     PredictOptions,
     WebOptions,
 )
-from discrim.options.declaration import Option, check_options, declarations
+from discrim.options.declaration import Option, check_options
 from discrim.options.export import ExportOptions
+from discrim.options.kinds import Output
 from discrim.options.table import GROUP
 from discrim.options.values import as_list
-from discrim.version import __version__
+
+if TYPE_CHECKING:
+    from discrim.report.outcome import Outcome
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Imports make many objects and little garbage, so the collector passes them over."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _summarize(outcome: "Outcome", lang: str, given: Mapping[str, Any]) -> None:
+    with _importing():
+        from discrim.report.terminal import print_summary
+
+    print_summary(outcome.results, lang)
+    if written := [*given.get("out", ()), *as_list(given.get("save"))]:
+        say(_("Saved: {files}", files=written), lang)
 
 
 def analyze(file: str, *, lang: str = "en", **given: Any) -> None:
-    from discrim.report.terminal import print_summary
-    from discrim.workflows.analysis import analyze
-    from discrim.workflows.model import PrivacyWarning
+    with _importing():
+        from discrim.workflows.analysis import analyze
+        from discrim.workflows.model import PrivacyWarning
 
     with progress_bar(lang), warnings.catch_warnings(action="ignore", category=PrivacyWarning):
         analysis = analyze(file, lang=lang, **given)
-    print_summary(analysis.results, lang)
-    if written := [*given.get("out", ()), *as_list(given.get("save"))]:
-        say(_("Saved: {files}", files=written), lang)
+    _summarize(analysis, lang, given)
     if given.get("save") and (caution := analysis.model.caution):
         say(caution, lang)
     if analysis.scored is not None:
@@ -42,7 +62,8 @@ def analyze(file: str, *, lang: str = "en", **given: Any) -> None:
 
 
 def predict(model: str, file: str, *, out: str, lang: str = "en", **given: Any) -> None:
-    from discrim.workflows.model import load
+    with _importing():
+        from discrim.workflows.model import load
 
     with progress_bar(lang):
         counts = load(model).write_scores(file, out, lang=lang, **given)
@@ -50,18 +71,17 @@ def predict(model: str, file: str, *, out: str, lang: str = "en", **given: Any) 
 
 
 def evaluate(model: str, file: str, *, lang: str = "en", **given: Any) -> None:
-    from discrim.report.terminal import print_summary
-    from discrim.workflows.evaluation import evaluate
+    with _importing():
+        from discrim.workflows.evaluation import evaluate
 
     with progress_bar(lang):
         evaluation = evaluate(model, file, lang=lang, **given)
-    print_summary(evaluation.results, lang)
-    if "out" in given:
-        say(_("Saved: {files}", files=given["out"]), lang)
+    _summarize(evaluation, lang, given)
 
 
 def export(model: str, *, out: str, lang: str = "en", **given: Any) -> None:
-    from discrim.workflows.model import load
+    with _importing():
+        from discrim.workflows.model import load
 
     with progress_bar(lang):
         load(model).export(out, lang=lang, **given)
@@ -69,14 +89,12 @@ def export(model: str, *, out: str, lang: str = "en", **given: Any) -> None:
 
 
 def compare(file: str, *, lang: str = "en", **given: Any) -> None:
-    from discrim.report.terminal import print_summary
-    from discrim.workflows.study import compare
+    with _importing():
+        from discrim.workflows.study import compare
 
     with progress_bar(lang):
         study = compare(file, lang=lang, **given)
-    print_summary(study.results, lang)
-    if "out" in given:
-        say(_("Saved: {files}", files=given["out"]), lang)
+    _summarize(study, lang, given)
 
 
 def web(**given: Any) -> None:
@@ -86,24 +104,18 @@ def web(**given: Any) -> None:
     serve(port=options["port"], open_browser=not options["no_browser"], lang=options["lang"])
 
 
-@dataclass(frozen=True)
-class Command:
-    run: Callable[..., None]  # takes the files by position, and the options that are given
-    help: Message
-    files: Mapping[str, Message]
-    options: type
-    required: Sequence[Option] = ()
-
-
 _CASES = _("A table of cases: CSV, Excel, SPSS, Stata, SAS, Parquet or Arrow.")
 _MODEL = _("A model that discrim analyze saved.")
 _SCORED = Option(
     _("Scores"),
     _("Write every input row with its scores: .csv .xlsx .parquet."),
+    Output(),
     name="out",
     topic=OUTPUT,
 )
-_EXPORTED = Option(_("Export"), _("The file to write: .sql or .xlsx."), name="out", topic=OUTPUT)
+_EXPORTED = Option(
+    _("Export"), _("The file to write: .sql or .xlsx."), Output(), name="out", topic=OUTPUT
+)
 
 COMMANDS = (
     Command(
@@ -142,27 +154,3 @@ COMMANDS = (
     ),
     Command(web, _("Do the same jobs on a local page."), {}, WebOptions),
 )
-
-
-def build_app(lang: str) -> App:
-    app = App(
-        name="discrim",
-        help=_("Discriminant analysis and logistic classification.").text(lang),
-        version=__version__,
-        help_format="plaintext",
-        group_commands=_("Commands").text(lang),
-        default_parameter=Parameter(
-            negative=(), json_list=False, json_dict=False, show_default=False
-        ),
-    )
-    app["--help"].help = _("Show this help.").text(lang)
-    app["--version"].help = _("Show the version.").text(lang)
-    for position, command in enumerate(COMMANDS):
-        optional = declarations(command.options).values()
-        app.command(
-            with_parameters(command.run, command.files, command.required, optional, lang),
-            name=command.run.__name__,
-            help=command.help.text(lang),
-            sort_key=position,
-        )
-    return app

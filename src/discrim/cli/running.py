@@ -12,7 +12,8 @@ from typing import NoReturn
 
 import cyclopts
 
-from discrim.cli.commands import build_app
+from discrim.cli.arguments import build_app
+from discrim.cli.commands import COMMANDS
 from discrim.cli.console import say
 from discrim.errors import DiscrimError, suggestion
 from discrim.i18n import LANGUAGES, Message, _, as_flag, spelling
@@ -29,7 +30,7 @@ def main() -> NoReturn:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # Unwind as for Ctrl-C, so that no half-written output stays behind.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    # Imports make many objects and little garbage, and collecting it was a tenth of a small job.
+    # Our work makes little cyclic garbage, and looking for it was a tenth of a small job.
     gc.set_threshold(20_000)
     try:
         status = run(sys.argv[1:])
@@ -52,7 +53,7 @@ def main() -> NoReturn:
 def run(words: Sequence[str]) -> int:
     """Run a command line and return its exit status."""
     status, lang = BAD_INPUT, _language(words)
-    app = build_app(lang)
+    app = build_app(COMMANDS, words, lang)
     try:
         command, bound, _ignored = app.parse_args(words, print_error=False, exit_on_error=False)
         command(*bound.args, **bound.kwargs)

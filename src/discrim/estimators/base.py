@@ -2,8 +2,9 @@
 
 import traceback
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import product
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,25 +19,33 @@ from discrim.fitting.method import Fit, Method
 from discrim.fitting.procedure import Procedure
 from discrim.fitting.training import Training
 from discrim.i18n import _
+from discrim.methods import METHODS
 from discrim.numerics.arrays import Floats
 from discrim.numerics.cases import ArrayCases, fill_rows
 from discrim.numerics.decision import Decision
 from discrim.numerics.moments import Form, Moments, gather_moments
 from discrim.numerics.rules import LinearFunctions, Rule, finite_values
 from discrim.options.decision import cost_matrix, parse_costs, prior_weights
+from discrim.options.declaration import declarations
+from discrim.options.method import MethodOptions
 from discrim.options.values import label
+
+_OPTIONS = declarations(MethodOptions)
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass declares its keywords in `__init__` and turns them into a `_method`."""
+    """A subclass is a dataclass of its keywords. Those that are a method's options go to it."""
 
+    _method_name: ClassVar[str]
     classes_: Labels
     n_features_in_: int
     _fitted: Fit | None = None
     _decision: Decision
 
-    def _method(self) -> Method:
-        raise NotImplementedError
+    def _method(self, **overrides: Any) -> Method:
+        keywords = (vars(self) | overrides).items()
+        given = ((k, v) for k, v in keywords if k in _OPTIONS and v is not None)
+        return METHODS[self._method_name](**{k: _OPTIONS[k].checked(v) for k, v in given})
 
     def _decide(self, counts: Floats) -> Decision:
         return Decision(None)
@@ -101,7 +110,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> NDArray[Any]:
         """`finish(functions(block))` for all rows, each of which gives an array of `shape`."""
         x = as_matrix(self, X, reset=False)
-
         out = np.empty((x.shape[0], *shape), dtype=dtype)
         with naming(variable_names(self), self.classes_):
             fill_rows(out, x, lambda block: finish(finite_values(functions, block)))
@@ -119,11 +127,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._apply(X, rule, merits, self.classes_.shape)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BayesClassifier(Classifier):
     """A classifier with probabilities, and so with `priors` and `costs`."""
 
-    priors: Any
-    costs: Any
+    priors: Any = None
+    costs: Any = None
 
     def _decide(self, counts: Floats) -> Decision:
         if self.priors is None and self.costs is None:

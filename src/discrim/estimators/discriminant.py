@@ -1,5 +1,6 @@
 """The classifiers that need only moments, and so can learn in parts."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,16 +10,18 @@ from sklearn.utils.metaestimators import available_if
 
 from discrim.errors import DataError, FitError, OptionError
 from discrim.estimators.base import BayesClassifier, Classifier, LinearCoefficients
-from discrim.estimators.inputs import as_cases, counted_rows
+from discrim.estimators.inputs import as_cases, rows_with_weight
 from discrim.fitting.method import Fit, Method
 from discrim.fitting.procedure import Procedure, check_functions
 from discrim.i18n import _
-from discrim.methods.choice import make_method
 from discrim.numerics.arrays import Floats
 from discrim.numerics.canonical import Canonical
 from discrim.numerics.cases import ArrayCases
 from discrim.numerics.moments import Moments, merge_moments
-from discrim.options.method import parse_functions
+from discrim.options.declaration import declarations
+from discrim.options.method import MethodOptions
+
+_FUNCTIONS = declarations(MethodOptions)["functions"]
 
 
 class _Incremental(Classifier):
@@ -30,8 +33,8 @@ class _Incremental(Classifier):
         self._moments, self._rows, self._obstacle = None, 0, None
         if self._needs_rows():
             super()._learn(cases, procedure)
-            return
-        self._adopt(None, self._absorb(cases, procedure), procedure)
+        else:
+            self._adopt(None, self._absorb(cases, procedure), procedure)
 
     def _needs_rows(self) -> bool:
         return bool(getattr(self, "robust", False)) or getattr(self, "pooling", None) == "auto"
@@ -48,7 +51,11 @@ class _Incremental(Classifier):
         moments = self._gather(cases, form)
         if earlier is not None:
             moments = merge_moments(earlier, moments)
-        self._moments, self._rows, self._fitted = moments, self._rows + counted_rows(cases), None
+        self._moments, self._rows, self._fitted = (
+            moments,
+            self._rows + rows_with_weight(cases),
+            None,
+        )
         shortfall = self._rows / float(moments.total_count)
         return moments.scaled(shortfall) if shortfall > 1 else moments
 
@@ -86,7 +93,13 @@ class _Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Incrementa
 
     def _learn(self, cases: ArrayCases, procedure: Procedure) -> None:
         super()._learn(cases, procedure)
-        check_functions(self._fit, parse_functions(self.functions))
+        self._wanted_functions()
+
+    def _wanted_functions(self) -> int | None:
+        """Checked at each use, since `set_params` and `partial_fit` can change the answer."""
+        wanted: int | None = _FUNCTIONS.checked(self.functions)
+        check_functions(self._fit, wanted)
+        return wanted
 
     @property
     def _canonical(self) -> Canonical:
@@ -95,9 +108,7 @@ class _Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Incrementa
 
     @property
     def _n_features_out(self) -> int:
-        wanted = parse_functions(self.functions)
-        check_functions(self._fit, wanted)
-        return wanted or self._fit.n_functions
+        return self._wanted_functions() or self._fit.n_functions
 
     @property
     def scalings_(self) -> Floats:
@@ -116,6 +127,7 @@ class _Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Incrementa
         return self._apply(X, self._canonical.scores, lambda scores: scores[:count], (count,))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LinearDiscriminant(_Projecting, LinearCoefficients):
     """The Bayes rule for normal groups with one covariance.
 
@@ -128,25 +140,17 @@ class LinearDiscriminant(_Projecting, LinearCoefficients):
         `partial_fit`.
     """
 
-    def __init__(
-        self,
-        *,
-        priors: Any = None,
-        costs: Any = None,
-        shrinkage: float | str | None = None,
-        functions: int | None = None,
-        robust: bool = False,
-    ) -> None:
-        self.priors = priors
-        self.costs = costs
-        self.shrinkage = shrinkage
-        self.functions = functions
-        self.robust = robust
+    _method_name = "linear"
 
-    def _method(self) -> Method:
-        return make_method("linear", shrinkage=self.shrinkage, robust=self.robust)
+    shrinkage: float | str | None = None
+    functions: int | None = None
+    robust: bool = False
+
+    def _method(self, **overrides: Any) -> Method:
+        return super()._method(functions=None)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class QuadraticDiscriminant(_Incremental, BayesClassifier):
     """The Bayes rule for normal groups, each with its own covariance.
 
@@ -154,80 +158,38 @@ class QuadraticDiscriminant(_Incremental, BayesClassifier):
     pooling: 0 to 1, or "auto": how far each covariance is pulled toward the pooled one.
     """
 
-    def __init__(
-        self,
-        *,
-        priors: Any = None,
-        costs: Any = None,
-        shrinkage: float | str | None = None,
-        pooling: float | str | None = None,
-        robust: bool = False,
-    ) -> None:
-        self.priors = priors
-        self.costs = costs
-        self.shrinkage = shrinkage
-        self.pooling = pooling
-        self.robust = robust
+    _method_name = "quadratic"
 
-    def _method(self) -> Method:
-        return make_method(
-            "quadratic", shrinkage=self.shrinkage, pooling=self.pooling, robust=self.robust
-        )
+    shrinkage: float | str | None = None
+    pooling: float | str | None = None
+    robust: bool = False
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FisherDiscriminant(_Projecting):
     """The nearest centroid on the first canonical `functions` (default: all).
 
     covariance: "pooled", or "average" for the unweighted mean of the groups' covariances.
     """
 
-    def __init__(
-        self,
-        *,
-        functions: int | None = None,
-        covariance: str = "pooled",
-        shrinkage: float | str | None = None,
-        robust: bool = False,
-    ) -> None:
-        self.functions = functions
-        self.covariance = covariance
-        self.shrinkage = shrinkage
-        self.robust = robust
+    _method_name = "fisher"
 
-    def _method(self) -> Method:
-        return make_method(
-            "fisher",
-            functions=self.functions,
-            covariance=self.covariance,
-            shrinkage=self.shrinkage,
-            robust=self.robust,
-        )
+    functions: int | None = None
+    covariance: str = "pooled"
+    shrinkage: float | str | None = None
+    robust: bool = False
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DistanceDiscriminant(_Incremental):
     """The nearest mean.
 
     covariance: "separate" or "pooled" for Mahalanobis distance, "identity" for Euclidean.
     """
 
-    def __init__(
-        self,
-        *,
-        covariance: str = "separate",
-        shrinkage: float | str | None = None,
-        pooling: float | str | None = None,
-        robust: bool = False,
-    ) -> None:
-        self.covariance = covariance
-        self.shrinkage = shrinkage
-        self.pooling = pooling
-        self.robust = robust
+    _method_name = "distance"
 
-    def _method(self) -> Method:
-        return make_method(
-            "distance",
-            covariance=self.covariance,
-            shrinkage=self.shrinkage,
-            pooling=self.pooling,
-            robust=self.robust,
-        )
+    covariance: str = "separate"
+    shrinkage: float | str | None = None
+    pooling: float | str | None = None
+    robust: bool = False

@@ -1,13 +1,12 @@
 """The classifiers for groups that are not normal."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from discrim.estimators.base import BayesClassifier
-from discrim.fitting.method import Method
-from discrim.methods.choice import make_method
 from discrim.options.values import whole_number
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NeighborsDiscriminant(BayesClassifier):
     """The nearest-neighbour rule, in Mahalanobis distance. Ties at the edge all count.
 
@@ -15,27 +14,17 @@ class NeighborsDiscriminant(BayesClassifier):
     priors, costs, shrinkage: as for `LinearDiscriminant`.
     """
 
-    def __init__(
-        self,
-        *,
-        neighbors: int | str = "auto",
-        priors: Any = None,
-        costs: Any = None,
-        shrinkage: float | str | None = None,
-    ) -> None:
-        self.neighbors = neighbors
-        self.priors = priors
-        self.costs = costs
-        self.shrinkage = shrinkage
+    _method_name = "knn"
 
-    def _method(self) -> Method:
-        return make_method("knn", neighbors=self.neighbors, shrinkage=self.shrinkage)
+    neighbors: int | str = "auto"
+    shrinkage: float | str | None = None
 
     @property
     def neighbors_(self) -> int:
         return int(self._fit.settings()["neighbors_used"])
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class KernelDiscriminant(BayesClassifier):
     """The Bayes rule for densities that are smoothed from the cases by normal kernels.
 
@@ -44,37 +33,19 @@ class KernelDiscriminant(BayesClassifier):
     priors, costs, shrinkage, pooling: as for `QuadraticDiscriminant`.
     """
 
-    def __init__(
-        self,
-        *,
-        bandwidth: float | str = "auto",
-        covariance: str = "pooled",
-        priors: Any = None,
-        costs: Any = None,
-        shrinkage: float | str | None = None,
-        pooling: float | str | None = None,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.covariance = covariance
-        self.priors = priors
-        self.costs = costs
-        self.shrinkage = shrinkage
-        self.pooling = pooling
+    _method_name = "kernel"
 
-    def _method(self) -> Method:
-        return make_method(
-            "kernel",
-            bandwidth=self.bandwidth,
-            covariance=self.covariance,
-            shrinkage=self.shrinkage,
-            pooling=self.pooling,
-        )
+    bandwidth: float | str = "auto"
+    covariance: str = "pooled"
+    shrinkage: float | str | None = None
+    pooling: float | str | None = None
 
     @property
     def bandwidth_(self) -> float:
         return float(self._fit.settings()["bandwidth_used"])
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MixtureDiscriminant(BayesClassifier):
     """The Bayes rule for groups that are mixtures of normal components with one covariance.
 
@@ -83,21 +54,10 @@ class MixtureDiscriminant(BayesClassifier):
     random_state: the seed of the starts, a whole number. None is 0.
     """
 
-    def __init__(
-        self,
-        *,
-        components: int | str = "auto",
-        priors: Any = None,
-        costs: Any = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.components = components
-        self.priors = priors
-        self.costs = costs
-        self.random_state = random_state
+    _method_name = "mixture"
 
-    def _method(self) -> Method:
-        return make_method("mixture", components=self.components)
+    components: int | str = "auto"
+    random_state: int | None = None
 
     def _seed(self) -> int:
         return whole_number("random_state", self.random_state or 0, 0, 2**32 - 1)

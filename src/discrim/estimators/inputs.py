@@ -1,6 +1,6 @@
 """scikit-learn's input contract, without its copies and its passes over the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,13 +40,11 @@ def as_matrix(estimator: Any, x: Any, *, reset: bool) -> Matrix:
             estimator.n_features_in_ = x.shape[1]
         if x.shape[1] == estimator.n_features_in_:
             return np.asarray(x)
-    matrix: Matrix | None = _frame_without_copy(x)
-    if matrix is None:
-        matrix = validate_data(estimator, x, reset=reset, ensure_all_finite=False)
-    else:
-        validate_data(estimator, x, reset=reset, skip_check_array=True)
-    assert matrix is not None
-    return matrix
+    frame = _frame_without_copy(x)
+    checked: Matrix = validate_data(
+        estimator, x, reset=reset, skip_check_array=frame is not None, ensure_all_finite=False
+    )
+    return checked if frame is None else frame
 
 
 def _frame_without_copy(x: Any) -> Matrix | None:
@@ -113,12 +111,12 @@ def variable_names(estimator: Any) -> Any:
     return getattr(estimator, "feature_names_in_", range(estimator.n_features_in_))
 
 
-def counted_rows(cases: ArrayCases) -> int:
+def rows_with_weight(cases: ArrayCases) -> int:
     return cases.n_rows if cases.weights is None else int(np.count_nonzero(cases.weights))
 
 
 def at_least_one_each(cases: ArrayCases) -> ArrayCases:
     """Weights that average under 1, such as shares, cannot be counts: make them average 1."""
-    if cases.weights is None or (shortfall := counted_rows(cases) / cases.weights.sum()) <= 1:
+    if cases.weights is None or (shortfall := rows_with_weight(cases) / cases.weights.sum()) <= 1:
         return cases
-    return ArrayCases(cases.x, cases.y, cases.n_groups, cases.weights * shortfall)
+    return replace(cases, weights=cases.weights * shortfall)

@@ -1,14 +1,14 @@
 """Logistic regression as a classifier."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from discrim.estimators.base import LinearCoefficients
-from discrim.fitting.method import Method
-from discrim.methods.choice import make_method
 from discrim.methods.logistic import LogisticModel
 from discrim.numerics.arrays import Floats
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LogisticClassifier(LinearCoefficients):
     """Unpenalised logistic regression, binary or multinomial.
 
@@ -22,16 +22,10 @@ class LogisticClassifier(LinearCoefficients):
     firth: use Firth's estimate even without separation.
     """
 
-    def __init__(
-        self, *, priors: Any = None, costs: Any = None, reference: Any = None, firth: bool = False
-    ) -> None:
-        self.priors = priors
-        self.costs = costs
-        self.reference = reference
-        self.firth = firth
+    _method_name = "logistic"
 
-    def _method(self) -> Method:
-        return make_method("logistic", reference=self.reference, firth=self.firth)
+    reference: Any = None
+    firth: bool = False
 
     def _per_class(self, values: Floats) -> Floats:
         return super()._per_class(values - values[self._logistic.reference])

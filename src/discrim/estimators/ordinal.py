@@ -6,9 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from discrim.estimators.base import BayesClassifier
-from discrim.fitting.method import Fit, Method
+from discrim.fitting.method import Fit
 from discrim.fitting.procedure import Procedure
-from discrim.methods.choice import make_method
 from discrim.numerics.arrays import Floats, Ints
 from discrim.numerics.cases import ArrayCases
 from discrim.numerics.ordinal import OrdinalRule
@@ -35,12 +34,7 @@ class OrdinalClassifier(BayesClassifier):
     priors, costs: as for `LogisticClassifier`.
     """
 
-    def __init__(self, *, priors: Any = None, costs: Any = None) -> None:
-        self.priors = priors
-        self.costs = costs
-
-    def _method(self) -> Method:
-        return make_method("ordinal")
+    _method_name = "ordinal"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         dtype = getattr(y, "dtype", None)

@@ -1,6 +1,6 @@
 """A scorecard as a classifier."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,8 @@ from sklearn.utils import Tags
 from discrim.errors import DataError
 from discrim.estimators.base import BayesClassifier
 from discrim.estimators.inputs import as_matrix, variable_names
-from discrim.fitting.method import Method
 from discrim.fitting.procedure import Procedure
 from discrim.i18n import _
-from discrim.methods.choice import make_method
 from discrim.methods.scorecard import ScorecardFit
 from discrim.numerics.arrays import Floats, Ints
 from discrim.numerics.cases import ArrayCases
@@ -21,6 +19,7 @@ from discrim.options.decision import group_index
 from discrim.options.values import label
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ScorecardClassifier(BayesClassifier):
     """Whole points for the bins of each feature, for two classes. NaN has a bin of its own.
 
@@ -30,30 +29,17 @@ class ScorecardClassifier(BayesClassifier):
         more for twice those odds.
     """
 
-    def __init__(
-        self,
-        *,
-        priors: Any = None,
-        costs: Any = None,
-        positive: Any = None,
-        points: int = 600,
-        odds: float = 50,
-        double: float = 20,
-    ) -> None:
-        self.priors = priors
-        self.costs = costs
-        self.positive = positive
-        self.points = points
-        self.odds = odds
-        self.double = double
+    _method_name = "scorecard"
+
+    positive: Any = None
+    points: int = 600
+    odds: float = 50
+    double: float = 20
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class, tags.input_tags.allow_nan = False, True
         return tags
-
-    def _method(self) -> Method:
-        return make_method("scorecard", points=self.points, odds=self.odds, double=self.double)
 
     def _decide(self, counts: Floats) -> Decision:
         named = self.positive is not None

@@ -1,5 +1,6 @@
 """Stepwise selection as a step of a pipeline."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +17,11 @@ from discrim.numerics.arrays import Bools
 from discrim.numerics.decision import Decision
 from discrim.numerics.moments import gather_moments
 from discrim.numerics.terms import numeric_terms
-from discrim.options.method import Stepwise
+from discrim.options.method import THRESHOLDS, Stepwise
 from discrim.options.values import as_list
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class StepwiseSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Select features by Wilks' lambda or, with method="logistic", by likelihood ratio.
 
@@ -31,24 +33,13 @@ class StepwiseSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     `term` (the feature's position), `statistic`, `p` and `wilks`.
     """
 
-    def __init__(
-        self,
-        *,
-        stepwise: str = "both",
-        method: str = "linear",
-        f_enter: float | None = None,
-        f_remove: float | None = None,
-        p_enter: float | None = None,
-        p_remove: float | None = None,
-        keep: Any = None,
-    ) -> None:
-        self.stepwise = stepwise
-        self.method = method
-        self.f_enter = f_enter
-        self.f_remove = f_remove
-        self.p_enter = p_enter
-        self.p_remove = p_remove
-        self.keep = keep
+    stepwise: str = "both"
+    method: str = "linear"
+    f_enter: float | None = None
+    f_remove: float | None = None
+    p_enter: float | None = None
+    p_remove: float | None = None
+    keep: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         method = make_method(self.method)
@@ -61,10 +52,7 @@ class StepwiseSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         by_position = dict(enumerate(names))
         options = Stepwise.parse(
             self.stepwise or "both",
-            f_enter=self.f_enter,
-            f_remove=self.f_remove,
-            p_enter=self.p_enter,
-            p_remove=self.p_remove,
+            **{name: getattr(self, name) for name in THRESHOLDS},
             keep=[by_position.get(feature, feature) for feature in keep],
         )
         procedure = Procedure.of(method, options, [[name] for name in names])

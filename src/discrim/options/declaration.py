@@ -13,6 +13,7 @@ import inspect
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cache
 from typing import Any, Self, TypeVar
 
 from discrim.errors import suggestion
@@ -55,7 +56,8 @@ def described(option: Option, lang: str = "en") -> str:
     return " ".join(sentence.text(lang) for sentence in sentences)
 
 
-def declarations(declared: type) -> dict[str, Option]:
+@cache
+def declarations(declared: type) -> Mapping[str, Option]:
     return {name: hint.__metadata__[0] for name, hint in declared.__annotations__.items()}
 
 

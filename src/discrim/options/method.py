@@ -7,7 +7,7 @@ from discrim.errors import OptionError
 from discrim.i18n import _
 from discrim.options.declaration import Option, Options, check_options, topic
 from discrim.options.kinds import Choice, ColumnNames, GroupName, RealNumber, Switch, WholeNumber
-from discrim.options.values import Names, choice, flag, whole_number
+from discrim.options.values import Names, choice, flag
 
 DIRECTIONS = {
     "both": _("Enter and remove"),
@@ -141,10 +141,6 @@ class MethodOptions(TypedDict, total=False):
             RealNumber(1, 1_000_000),
         ),
     ]
-
-
-def parse_functions(functions: int | None) -> int | None:
-    return None if functions is None else whole_number("functions", functions, 1, 10_000)
 
 
 def _parse_direction(stepwise: str | bool) -> str | None:
