@@ -67,6 +67,12 @@ def test_na_among_words_is_a_value_where_the_format_has_nulls():
     assert (labelled.schema.levels("c"), labelled.counts["missing"]) == (("AS", "EU", "NA"), 3)
 
 
+def test_a_literal_mark_among_numbered_levels_is_encoded(write):
+    path = write(frame(k=["1", "2", "NA"] * 20).write_csv())
+    assert all_cases(load(path, categorical="k", literal="NA")).x[2, 1:].tolist() == [0, 1]
+    assert load(path, "k", literal="NA").cases.y[:3].tolist() == [0, 1, 2]
+
+
 def test_a_literal_mark_survives_the_marks_of_other_columns(write, tmp_path):
     data = frame(
         x=spoiled(X, "NA", every=40), c=["EU", "NA", "AS"] * 20, k=["1", "2", "2", "?"] * 15

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,6 @@ from discrim.numerics.cases import row_slices
 from discrim.numerics.threads import parallel_map
 
 Array = np.ndarray[Any, Any]
-
-_TERMS_PER_TASK = 8
-_FEWEST_THREADED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -43,18 +40,9 @@ class DesignMatrix:
         return out
 
     def write_all(self, out: Floats) -> None:
-        if self.gappy:
-            list(parallel_map(lambda part: self._write(out[part], part), row_slices(*self.shape)))
-            return
-        count = len(self.schema.terms)
-        step = _TERMS_PER_TASK if len(out) >= _FEWEST_THREADED_ROWS else count + 1
-        runs = [slice(start, start + step) for start in range(0, count, step)]
-        list(parallel_map(partial(self._encode, out, slice(None)), runs))
-
-    def unfilled(self) -> Floats:
-        out = np.empty(self.shape, order="F")
-        self._encode(out, slice(None))
-        return out
+        # Filling takes whole rows at once, and encoding one column at a time.
+        parts = row_slices(len(out), self.shape[1] if self.gappy else 1)
+        list(parallel_map(lambda part: self._write(out[part], part), parts))
 
     def filled(self, part: slice) -> Bools:
         """(m, p): the values that are filled in."""
@@ -73,13 +61,8 @@ class DesignMatrix:
         return slice(rows.start, rows.stop) if isinstance(rows, range) else rows
 
     def _write(self, out: Floats, part: slice) -> None:
-        self._encode(out, part)
-        if self.gappy:
-            self._fill(out, part)
-
-    def _encode(self, out: Floats, part: slice, terms: slice = slice(None)) -> None:
         schema, index = self.schema, self._index(part)
-        for names, term in zip(schema.term_columns[terms], schema.terms[terms], strict=True):
+        for names, term in zip(schema.term_columns, schema.terms, strict=True):
             values = self.columns[schema.position[names[0]]][index]
             if term.categorical:
                 _encode_levels(values, schema.column(names[0]).indicator, out[:, term.span])
@@ -88,6 +71,8 @@ class DesignMatrix:
             else:
                 for j in range(term.start, term.stop):
                     out[:, j] = self._product(schema.encoding[j], index)
+        if self.gappy:
+            self._fill(out, part)
 
     def _product(self, variable: Variable, index: slice | Ints) -> Floats:
         factors = [_evaluate(f, self.schema, self.columns, index) for f in variable.factors]
@@ -98,7 +83,7 @@ class DesignMatrix:
         schema, x = self.schema, out
         assert schema.normal is not None
         if schema.auxiliary is not None:
-            others = DesignMatrix(schema.auxiliary, self.auxiliary, self.rows[part]).unfilled()
+            others = DesignMatrix(schema.auxiliary, self.auxiliary, self.rows[part])[:]
             x = np.hstack([out, np.where(np.isfinite(others), others, np.nan)])
         schema.normal.fill(x)
         if x is not out:

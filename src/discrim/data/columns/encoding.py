@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from itertools import accumulate
+from functools import reduce
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -25,8 +25,7 @@ from discrim.data.sources.table import READING, DataTable, Request
 from discrim.data.values.cells import Values
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools
-from discrim.numerics.cases import ArrayCases, Block, Cases, row_slices
-from discrim.numerics.threads import parallel_map
+from discrim.numerics.cases import ArrayCases, Block, Cases
 
 Summary = TypeVar("Summary")
 
@@ -75,24 +74,26 @@ class Encoder:
         """For a table that has been through a pass."""
         group, *fields = bind_all(table, [schema.target, *schema.predictors], schema.missing)
         grouping, auxiliary = replace(grouping, group=group), AuxiliaryFields.bind(table, schema)
-        starts = list(accumulate(table.heights, initial=0))
-        return cls(schema, grouping, fields, auxiliary, gappy, most_missing, starts)
+        return cls(schema, grouping, fields, auxiliary, gappy, most_missing, table.starts)
 
     @property
     def request(self) -> Request:
         fields = [*self.fields, *self.auxiliary.present]
-        return Request(request_for(self.grouping, fields, self.sampling.columns).columns)
+        return request_for(self.grouping, fields, self.sampling.columns)
 
     @property
     def fills(self) -> bool:
         return bool(self.gappy and self.most_missing)
 
+    def complete_enough(self, columns: Sequence[Array], among: Bools) -> Bools:
+        if not self.gappy or self.most_missing >= len(columns):
+            return among
+        return among & (count_missing(columns, self.gappy, len(among)) <= self.most_missing)
+
     def encode(self, number: int, chunk: pl.DataFrame) -> tuple[DesignMatrix, ArrayCases]:
         members = self.grouping.read(chunk)
         columns = [with_unseen(field.read(chunk)) for field in self.fields]
-        used = members.labelled
-        if self.gappy and self.most_missing < len(columns):
-            used = used & (count_missing(columns, self.gappy, len(used)) <= self.most_missing)
+        used = self.complete_enough(columns, members.labelled)
         for _variable, _column, outside in undefined(self.schema, columns):
             used = used & ~outside
         rows = np.flatnonzero(used)
@@ -137,24 +138,15 @@ class TableCases:
     def map_merge(
         self, summarize: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
-        visit = partial(_summarize_chunk, self.encoder, summarize, merge)
-        found = self.table.scan(_COMPUTING, visit, self.encoder.request)
-        return reduce(merge, (summary for summaries in found for summary in summaries))
+        encoder = self.encoder  # The closure must not carry the table to a worker.
 
+        def visit(number: int, chunk: pl.DataFrame) -> list[Summary]:
+            _design, cases = encoder.encode(number, chunk)
+            return [cases.map_merge(summarize, merge)] if cases.n_rows else []
 
-def _summarize_chunk(
-    encoder: Encoder,
-    summarize: Callable[[Block], Summary],
-    merge: Callable[[Summary, Summary], Summary],
-    number: int,
-    chunk: pl.DataFrame,
-) -> list[Summary]:
-    """One summary, or none for a chunk with no usable row."""
-    _design, cases = encoder.encode(number, chunk)
-    if not cases.n_rows:
-        return []
-    slices = row_slices(cases.n_rows, max(cases.n_variables, cases.n_groups))
-    return [reduce(merge, parallel_map(lambda part: summarize(cases.block(part)), slices))]
+        return reduce(
+            merge, chain.from_iterable(self.table.scan(_COMPUTING, visit, encoder.request))
+        )
 
 
 def make_cases(table: DataTable, encoder: Encoder, n_rows: int) -> Cases:

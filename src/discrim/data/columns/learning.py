@@ -5,12 +5,11 @@ Both come from a sample of bounded size, which is every case in all but large ta
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.design_matrix import Array, DesignMatrix, count_missing, undefined
+from discrim.data.columns.design_matrix import Array, DesignMatrix, undefined
 from discrim.data.columns.encoding import Encoder
 from discrim.data.columns.missingness import FEWEST_FOR_INDICATOR, Missingness
 from discrim.data.columns.ranges import percentiles
@@ -89,34 +88,28 @@ def _take_sample(table: DataTable, encoder: Encoder, sizes: Floats, n_rows: int)
         _SAMPLE_VALUES // len(encoder.schema.variables), _FEWEST_SAMPLE_ROWS, _SAMPLE_ROWS
     )
     rates = Sampler.of_about(int(size), n_rows, sizes, seed=0).rates
-    parts = list(table.scan(READING, partial(_sample_chunk, encoder, rates), encoder.request))
-    return _ColumnSample(
-        [np.concatenate(pieces) for pieces in zip(*(part.columns for part in parts), strict=True)],
-        np.concatenate([part.y for part in parts]),
-        np.concatenate([part.weights for part in parts]),
-    )
 
+    def sample(number: int, chunk: pl.DataFrame) -> list[Array]:
+        members = encoder.grouping.read(chunk)
+        rows = np.flatnonzero(members.labelled)
+        y = members.codes[rows].astype(np.intp)
+        drawn = uniform_hash(rows + encoder.starts[number], seed=0) < rates[y]
+        if encoder.schema.derived:
+            drawn &= _check_domains(encoder, chunk, members.labelled)[rows]
+        rows, y = rows[drawn], y[drawn]
+        weights = (1.0 if members.weights is None else members.weights[rows]) / rates[y]
+        few = chunk[rows]
+        return [y, weights, *(field.read(few).array for field in encoder.fields)]
 
-def _sample_chunk(
-    encoder: Encoder, rates: Floats, number: int, chunk: pl.DataFrame
-) -> _ColumnSample:
-    members = encoder.grouping.read(chunk)
-    rows = np.flatnonzero(members.labelled)
-    y = members.codes[rows].astype(np.intp)
-    drawn = uniform_hash(rows + encoder.starts[number], seed=0) < rates[y]
-    if encoder.schema.derived:
-        used = _check_domains(encoder, chunk, members.labelled)
-        drawn &= used[rows]
-    rows, y = rows[drawn], y[drawn]
-    weights = (1.0 if members.weights is None else members.weights[rows]) / rates[y]
-    few = chunk[rows]
-    return _ColumnSample([field.read(few).array for field in encoder.fields], y, weights)
+    parts = table.scan(READING, sample, encoder.request)
+    y, weights, *columns = map(np.concatenate, zip(*parts, strict=True))
+    return _ColumnSample(columns, y, weights)
 
 
 def _check_domains(encoder: Encoder, chunk: pl.DataFrame, labelled: Bools) -> Bools:
     """Refuse a value outside a term's domain, in the rows that are used, which it returns."""
     columns = [field.read(chunk).array for field in encoder.fields]
-    used = labelled & (count_missing(columns, encoder.gappy, chunk.height) <= encoder.most_missing)
+    used = encoder.complete_enough(columns, labelled)
     for variable, name, outside in undefined(encoder.schema, columns):
         if (wrong := outside & used).any():
             row = int(wrong.argmax())
@@ -154,15 +147,14 @@ def _learn_filling(
     }
     left_out = dict(_constant_in_a_group(marked, missingness))
     while True:
-        columns = [
-            replace(column, indicator=indicator, filled=not (indicator and column.levels))
-            if column.name in counts
-            else column
-            for column in schema.predictors
-            for indicator in [column.name in marked and column.name not in left_out]
-        ]
+        columns = list(schema.predictors)
+        for name in counts:
+            indicator = name in marked and name not in left_out
+            filled = not (indicator and schema.levels(name))
+            column = replace(schema.column(name), indicator=indicator, filled=filled)
+            columns[schema.position[name]] = column
         schema = replace(schema, predictors=tuple(columns))
-        normal = fit_normal(sample.design(schema).unfilled(), sample.weights, schema.linkable)
+        normal = fit_normal(sample.design(schema)[:], sample.weights, schema.linkable)
         schema = replace(schema, normal=normal)
         if not (singular := _singular_in_a_group(schema, sample, gappy)):
             return schema, {missing_name(name): reason for name, reason in left_out.items()}

@@ -1,8 +1,9 @@
 """Which group each row of a chunk is in, and how many cases it stands for."""
 
+import operator
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -127,21 +128,10 @@ class CaseCounts:
         )
 
     def __add__(self, other: "CaseCounts") -> "CaseCounts":
-        return CaseCounts(
-            self.used + other.used,
-            self.no_group + other.no_group,
-            self.other_group + other.other_group,
-            self.missing + other.missing,
-            self.used_rows + other.used_rows,
-        )
+        return CaseCounts(*map(operator.add, astuple(self), astuple(other)))
 
     def counts(self) -> dict[str, int]:
-        parts = {
-            "used": round(self.used),
-            "no_group": round(self.no_group),
-            "other_group": round(self.other_group),
-            "missing": round(self.missing),
-        }
+        parts = {name: round(cases) for name, cases in vars(self).items() if name != "used_rows"}
         return {"read": sum(parts.values()), **parts}
 
 

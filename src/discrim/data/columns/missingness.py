@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
 from discrim.data.columns.fields import Field
-from discrim.data.columns.membership import Grouping, request_for
-from discrim.data.columns.ranges import extremes
+from discrim.data.columns.membership import Grouping, Rows, request_for
+from discrim.data.columns.ranges import least_and_greatest
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.sources.table import READING, DataTable
 from discrim.i18n import Message, _
@@ -37,20 +37,18 @@ class Missingness:
     counts: Floats  # (c, g) cases that lack the column
     incomplete: Floats  # (g,) cases that lack any
     sizes: Floats  # (g,)
-    extremes: Floats  # (c, 2): the least and the greatest value
+    ranges: Floats  # (c, 2): the least and the greatest value
     # The columns whose differences between groups may be those of a few subjects.
     unconfirmed: frozenset[str] = frozenset()
 
     def merge(self, later: "Missingness") -> "Missingness":
-        low = np.fmin(self.extremes[:, 0], later.extremes[:, 0])
-        high = np.fmax(self.extremes[:, 1], later.extremes[:, 1])
-        return Missingness(
-            self.columns,
-            self.groups,
-            self.counts + later.counts,
-            self.incomplete + later.incomplete,
-            self.sizes + later.sizes,
-            np.column_stack([low, high]),
+        ends = np.stack([self.ranges, later.ranges])
+        return replace(
+            self,
+            counts=self.counts + later.counts,
+            incomplete=self.incomplete + later.incomplete,
+            sizes=self.sizes + later.sizes,
+            ranges=np.column_stack([np.fmin(*ends[..., 0]), np.fmax(*ends[..., 1])]),
         )
 
     def keeps(self, incomplete: str, binned: bool) -> bool:
@@ -151,53 +149,40 @@ class Missingness:
             yield "missingness_differs", text
 
 
-def find_missingness(
-    table: DataTable,
-    grouping: Grouping,
-    groups: tuple[str, ...],
-    fields: Sequence[Field],
-    sampling: SamplingFields,
+def count_missingness(
+    table: DataTable, grouping: Grouping, groups: tuple[str, ...], fields: Sequence[Field]
 ) -> Missingness:
     """Also refuses bad numbers in the `fields`. With none of them it needs no pass."""
     if not fields:
         none = np.zeros(len(groups))
         return Missingness((), groups, np.zeros((0, len(groups))), none, none, np.zeros((0, 2)))
-    visit = partial(_count_chunk, grouping, groups, fields)
-    found = reduce(Missingness.merge, table.scan(READING, visit, request_for(grouping, fields)))
-    return (
-        _tested_by_subject(found, table, grouping, fields, sampling) if sampling.subject else found
-    )
+
+    def count(number: int, chunk: pl.DataFrame) -> Missingness:
+        members = grouping.read(chunk)
+        rows = Rows(members.labelled)
+        y = rows.of(members.codes).astype(np.intp)
+        weights = np.ones(len(y)) if members.weights is None else rows.of(members.weights)
+
+        def by_group(among: Bools) -> Floats:
+            return np.bincount(y[among], weights[among], len(groups)).astype(np.float64)
+
+        counts, ends, incomplete = [], [], np.zeros(len(y), dtype=bool)
+        for field in fields:
+            values = field.read(chunk)
+            field.check_numbers(chunk, values, members.labelled)
+            missing = np.isnan(labelled := rows.of(values.array))
+            incomplete |= missing
+            counts.append(by_group(missing))
+            ends.append(least_and_greatest(labelled))
+        names, sizes = tuple(field.name for field in fields), by_group(np.ones(len(y), dtype=bool))
+        return Missingness(
+            names, groups, np.array(counts), by_group(incomplete), sizes, np.array(ends)
+        )
+
+    return reduce(Missingness.merge, table.scan(READING, count, request_for(grouping, fields)))
 
 
-def _count_chunk(
-    grouping: Grouping,
-    groups: tuple[str, ...],
-    fields: Sequence[Field],
-    number: int,
-    chunk: pl.DataFrame,
-) -> Missingness:
-    members = grouping.read(chunk)
-    labelled = slice(None) if members.labelled.all() else members.labelled
-    y = members.codes[labelled].astype(np.intp)
-    weights = np.ones(len(y)) if members.weights is None else members.weights[labelled]
-
-    def by_group(among: Bools) -> Floats:
-        rows = np.flatnonzero(among)
-        return np.bincount(y[rows], weights[rows], len(groups)).astype(np.float64)
-
-    counts, ends, incomplete = [], [], np.zeros(len(y), dtype=bool)
-    for field in fields:
-        values = field.read(chunk)
-        field.check_numbers(chunk, values, members.labelled)
-        missing = np.isnan(present := values.array[labelled])
-        incomplete |= missing
-        counts.append(by_group(missing))
-        ends.append(extremes(present))
-    names, sizes = tuple(field.name for field in fields), by_group(np.ones(len(y), dtype=bool))
-    return Missingness(names, groups, np.array(counts), by_group(incomplete), sizes, np.array(ends))
-
-
-def _tested_by_subject(
+def tested_by_subject(
     found: Missingness,
     table: DataTable,
     grouping: Grouping,
@@ -209,13 +194,24 @@ def _tested_by_subject(
     It is U' V^- U on g - 1 degrees of freedom. Subject i has the total u_i of its rows' scores
     ([y = k] - n_k / n)(missing - the share missing); U = sum u_i, and V = sum u_i u_i'.
     """
-    if not (columns := found.differing[:_MOST_TESTED_BY_SUBJECT]):
+    if not (sampling.subject and (columns := found.differing[:_MOST_TESTED_BY_SUBJECT])):
         return found
-    fields = [fields[j] for j in columns]
+    fields, n = [fields[j] for j in columns], found.sizes.sum()
+    missing_shares, group_shares = found.counts[columns].sum(axis=1) / n, found.sizes[1:] / n
+
+    def subject_totals(number: int, chunk: pl.DataFrame) -> tuple[Ints, Floats]:
+        members = grouping.read(chunk)
+        rows = np.flatnonzero(members.labelled)
+        missing = np.column_stack([np.isnan(field.read(chunk).array[rows]) for field in fields])
+        groups = (members.codes[rows, None] == np.arange(1, len(found.groups))) - group_shares
+        groups *= 1.0 if members.weights is None else members.weights[rows, None]
+        scores = (missing - missing_shares)[:, :, None] * groups[:, None, :]
+        # Rows with no subject are told apart by a position, which each chunk counts from its own.
+        keys = sampling.subject_keys(chunk, number << 32)[rows]
+        return merge_by_key((keys, scores.reshape(len(rows), len(fields) * len(group_shares))))
+
     request = request_for(grouping, fields, sampling.columns)
-    shares = found.counts[columns].sum(axis=1) / found.sizes.sum()
-    visit = partial(_scores, grouping, fields, sampling, shares, found.sizes / found.sizes.sum())
-    _keys, totals = reduce(merge_by_key, table.scan(READING, visit, request))
+    _keys, totals = reduce(merge_by_key, table.scan(READING, subject_totals, request))
     confirmed = set()
     for field, scores in zip(fields, np.split(totals, len(fields), axis=1), strict=True):
         total = scores.sum(axis=0)
@@ -223,26 +219,6 @@ def _tested_by_subject(
         if chi2_tail(chi2, len(total)) < found.level:
             confirmed.add(field.name)
     return replace(found, unconfirmed=frozenset(found.columns) - confirmed)
-
-
-def _scores(
-    grouping: Grouping,
-    fields: Sequence[Field],
-    sampling: SamplingFields,
-    missing_shares: Floats,
-    group_shares: Floats,
-    number: int,
-    chunk: pl.DataFrame,
-) -> tuple[Ints, Floats]:
-    members = grouping.read(chunk)
-    rows = np.flatnonzero(members.labelled)
-    missing = np.column_stack([np.isnan(field.read(chunk).array[rows]) for field in fields])
-    groups = (members.codes[rows, None] == np.arange(1, len(group_shares))) - group_shares[1:]
-    groups *= 1.0 if members.weights is None else members.weights[rows, None]
-    scores = (missing - missing_shares)[:, :, None] * groups[:, None, :]
-    # Rows with no subject are told apart by a position, which each chunk counts from its own.
-    keys = sampling.subject_keys(chunk, number << 32)[rows]
-    return merge_by_key((keys, scores.reshape(len(rows), len(fields) * groups.shape[1])))
 
 
 def costliest(counts: Mapping[str, float]) -> list[Message]:

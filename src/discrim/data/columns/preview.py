@@ -8,7 +8,7 @@ import polars as pl
 
 from discrim.data.columns.detection.distinct_count import DistinctCount
 from discrim.data.columns.detection.kinds import Kind, kind_of, reason_to_leave_out
-from discrim.data.columns.detection.missing_codes import detect_missing
+from discrim.data.columns.detection.missing_cells import detect_missing
 from discrim.data.columns.detection.profile import ColumnProfile, count_spellings, profile_column
 from discrim.data.columns.detection.roles import assign_roles
 from discrim.data.columns.levels import find_levels

@@ -1,6 +1,7 @@
 """The training range of a numeric column, and new values that lie outside it."""
 
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -43,8 +44,8 @@ def widths_beyond(values: np.ndarray[Any, Any], limits: tuple[float, float]) -> 
         return np.maximum(low - x, x - high) / (high - low)
 
 
-def extremes(values: np.ndarray[Any, Any]) -> tuple[float, float]:
-    """The least and the greatest, passing over NaN."""
+def least_and_greatest(values: np.ndarray[Any, Any]) -> tuple[float, float]:
+    """Passing over NaN."""
     if not len(values):
         return math.nan, math.nan
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
@@ -74,7 +75,7 @@ class RangeCounts:
             return None
         if absent := int(np.count_nonzero(np.isnan(values))):
             self.absent[column.name] += absent
-        low, high = extremes(values)
+        low, high = least_and_greatest(values)
         if not (low < column.range[0] or high > column.range[1]):
             return None
         beyond = widths_beyond(values, column.range)
@@ -83,12 +84,7 @@ class RangeCounts:
         return beyond
 
     def __add__(self, other: "RangeCounts") -> "RangeCounts":
-        return RangeCounts(
-            self.absent + other.absent,
-            self.outside + other.outside,
-            self.noted + other.noted,
-            self.far + other.far,
-        )
+        return RangeCounts(*map(operator.add, vars(self).values(), vars(other).values()))
 
     def mostly_outside(self, rows: int) -> Iterator[Message]:
         """A warning, if most values of some columns lie outside their range."""

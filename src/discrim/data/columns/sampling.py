@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from discrim.data.columns.fields import Field, bind_all
 from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.sampling_fields import NO_VALUE, SamplingFields
 from discrim.data.columns.schema import Schema
+from discrim.data.columns.testing import UNWEIGHTED_TEST
 from discrim.data.columns.training import Labelled, Note
 from discrim.data.sources.table import READING, DataTable, Request
 from discrim.data.values.cells import as_text
@@ -87,9 +87,7 @@ def with_sampling(labelled: Labelled, table: DataTable, columns: Columns, named:
     """The training cases with their design. `named` says that the user chose the subject."""
     fields = _fields(table, columns)
     if not fields.columns:
-        return replace(
-            labelled, notes=(*labelled.notes, *_rounded_weights(labelled.cases, columns))
-        )
+        return labelled.noting(*_rounded_weights(labelled.cases, columns))
     strata, units = _count_units(table, fields, labelled.schema)
     designed = _attach(labelled, table, replace(fields, known_strata=strata))
     sampling = replace(designed.sampling, clustered=fields.subject is not None, units=units)
@@ -102,7 +100,13 @@ def with_sampling(labelled: Labelled, table: DataTable, columns: Columns, named:
             if named:
                 raise
             rest = with_sampling(labelled, table, replace(columns, subject=None), named)
-            return replace(rest, notes=(*rest.notes, _too_few_subjects(fields.subject)))
+            text = _(
+                "Column '{column}' looks like a subject, but some group lies wholly in one of its "
+                "values. So the rows are taken as independent, and the results may not hold for "
+                "new subjects.",
+                column=fields.subject,
+            )
+            return rest.noting(("subject_unusable", text))
         notes.insert(0, _subject_note(fields.subject, len(subjects), named))
     return replace(designed, sampling=sampling, notes=(*notes, *designed.notes))
 
@@ -119,8 +123,7 @@ def with_test_sampling(
     present = replace(columns, subject=subject, strata=subject and strata, survey_weights=weights)
     fields = _fields(table, present)
     if columns.survey_weights and not weights:
-        note = "test_unweighted", _("The test table has no weights, so each row is one case.")
-        tested = replace(tested, notes=(*tested.notes, note))
+        tested = tested.noting(UNWEIGHTED_TEST)
     if not fields.columns:
         return tested
     tested = _attach(tested, table, fields)
@@ -133,7 +136,7 @@ def with_test_sampling(
                 count=int(shared),
                 subjects=len(keys[0]),
             )
-            tested = replace(tested, notes=(*tested.notes, ("shared_subjects", text)))
+            tested = tested.noting(("shared_subjects", text))
     return tested
 
 
@@ -152,8 +155,21 @@ def _count_units(
 ) -> tuple[list[int], tuple[int, ...]]:
     """The keys and sizes of the strata that have a case. Their other rows are in the design too."""
     (group,) = bind_all(table, [schema.target], schema.missing)
+
+    def units(number: int, chunk: pl.DataFrame) -> pl.DataFrame:
+        """A row for each subject; without subjects, for each stratum with its number of rows."""
+        rows = pl.DataFrame({"stratum": fields.stratum_keys(chunk)}).with_columns(
+            name=as_text(chunk.get_column(fields.strata or fields.columns[0])),
+            unit=fields.subject_keys(chunk, number * _MOST_ROWS) if fields.subject else 1,
+            used=~np.isnan(group.read(chunk).array),
+        )
+        rows = rows.filter(pl.col("stratum") != NO_VALUE)
+        if fields.subject:
+            return rows.unique(["unit", "used"])
+        return rows.group_by("stratum", "used").agg(pl.col("name").first(), pl.col("unit").sum())
+
     request = request_for(Grouping(group, None), [], fields.columns)
-    found = pl.concat(table.scan(READING, partial(_units_of_chunk, fields, group), request))
+    found = pl.concat(table.scan(READING, units, request))
     found = found.filter(pl.col("used").any().over("stratum"))
     size = pl.col("unit").n_unique() if fields.subject else pl.col("unit").sum()
     strata = found.group_by("stratum").agg(size, pl.col("name").first()).sort("stratum")
@@ -166,21 +182,6 @@ def _count_units(
         )
         raise DataError(message)
     return strata["stratum"].to_list(), tuple(strata["unit"])
-
-
-def _units_of_chunk(
-    fields: SamplingFields, group: Field, number: int, chunk: pl.DataFrame
-) -> pl.DataFrame:
-    """A row for each subject; or, without subjects, for each stratum with its number of rows."""
-    rows = pl.DataFrame({"stratum": fields.stratum_keys(chunk)}).with_columns(
-        name=as_text(chunk.get_column(fields.strata or fields.columns[0])),
-        unit=fields.subject_keys(chunk, number * _MOST_ROWS) if fields.subject else 1,
-        used=~np.isnan(group.read(chunk).array),
-    )
-    rows = rows.filter(pl.col("stratum") != NO_VALUE)
-    if fields.subject:
-        return rows.unique(["unit", "used"])
-    return rows.group_by("stratum", "used").agg(pl.col("name").first(), pl.col("unit").sum())
 
 
 def _attach(labelled: Labelled, table: DataTable, fields: SamplingFields) -> Labelled:
@@ -207,7 +208,7 @@ def _with_fields(cases: Cases, table: DataTable, fields: SamplingFields) -> Case
     if isinstance(cases, TableCases):
         return replace(cases, encoder=replace(cases.encoder, sampling=fields))
     assert isinstance(cases, ArrayCases)
-    starts, rows = list(accumulate(table.heights, initial=0)), np.asarray(cases.rows)
+    starts, rows = table.starts, np.asarray(cases.rows)
 
     def read(number: int, chunk: pl.DataFrame) -> dict[str, Any]:
         first, last = rows.searchsorted(starts[number : number + 2])
@@ -235,15 +236,6 @@ def _check_subjects(subjects: Subjects, column: str, groups: tuple[str, ...]) ->
             column=column,
         )
         raise DataError(message)
-
-
-def _too_few_subjects(column: str) -> Note:
-    text = _(
-        "Column '{column}' looks like a subject, but some group lies wholly in one of its values. "
-        "So the rows are taken as independent, and the results may not hold for new subjects.",
-        column=column,
-    )
-    return "subject_unusable", text
 
 
 def _subject_note(column: str, count: int, named: bool) -> Note:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
@@ -118,48 +118,44 @@ class Schema:
         return tuple(found for names in self.term_columns for found in self._variables_of(names))
 
     @cached_property
-    def _layout(self) -> list[tuple[list[str], bool]]:
-        """Each term's variables, and whether it is categorical. Quick for very many numbers."""
-        in_terms = {name for variable in self.derived for name in variable.columns}
-        layout = []
-        for names in self.term_columns:
-            column, plain = self.column(names[0]), names[0] not in in_terms
-            if plain and not (column.levels or column.indicator):
-                layout.append(([column.name], False))
-            else:
-                variables = [variable.name for variable in self._variables_of(names)]
-                layout.append((variables, plain and column.levels is not None))
-        return layout
+    def _in_derived(self) -> frozenset[str]:
+        return frozenset(name for variable in self.derived for name in variable.columns)
+
+    @cached_property
+    def _term_variables(self) -> list[tuple[str, ...]]:
+        """Their names. A plain number has that of its column, which is quick for very many."""
+        special = self._in_derived | {c.name for c in self.predictors if c.levels or c.indicator}
+        return [
+            tuple(v.name for v in self._variables_of(names)) if names[0] in special else names
+            for names in self.term_columns
+        ]
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(chain.from_iterable(self._term_variables))
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        spans = pairwise(accumulate((len(names) for names, _ in self._layout), initial=0))
-        parts = zip(spans, self._layout, self.term_columns, strict=True)
-        terms = []
-        for span, (variables, categorical), names in parts:
-            if len(variables) == 1 and not categorical:
-                terms.append(Term(*span))
-                continue
-            columns = list(map(self.column, names))
-            flags, derived = sum(column.indicator for column in columns), 0
-            if self.derived:
-                own = sum(len(list(column.own_variables())) for column in columns)
-                derived = len(variables) - flags - max(own, 1)
-            terms.append(Term(*span, categorical, flags, max(derived, 0)))
-        return tuple(terms)
+        spans = pairwise(accumulate(map(len, self._term_variables), initial=0))
+        return tuple(map(self._term, spans, self.term_columns))
+
+    def _term(self, span: tuple[int, int], names: Sequence[str]) -> Term:
+        if names[0] not in self._in_derived:
+            column = self.column(names[0])
+            return Term(*span, column.levels is not None, int(column.indicator))
+        columns = list(map(self.column, names))
+        flags = sum(column.indicator for column in columns)
+        own = sum(len(list(column.own_variables())) for column in columns)
+        return Term(*span, False, flags, max(span[1] - span[0] - flags - max(own, 1), 0))
 
     @cached_property
     def whole_names(self) -> tuple[str, ...]:
         """For each variable its own name or, if it indicates a level, that of its column."""
         return tuple(
-            name if categorical else variable
-            for (variables, categorical), name in zip(self._layout, self.term_names, strict=True)
-            for variable in variables
+            name if term.categorical else variable
+            for term, name in zip(self.terms, self.term_names, strict=True)
+            for variable in self.variables[term.span]
         )
-
-    @cached_property
-    def variables(self) -> tuple[str, ...]:
-        return tuple(name for names, _ in self._layout for name in names)
 
     @cached_property
     def variables_from(self) -> dict[str, list[int]]:

@@ -25,6 +25,8 @@ from discrim.i18n import _
 from discrim.numerics.arrays import Ints
 from discrim.options.table import Columns
 
+UNWEIGHTED_TEST = "test_unweighted", _("The test table has no weights, so each row is one case.")
+
 _MOST_EXAMPLES = 13
 
 
@@ -167,4 +169,4 @@ def _notes(found: _Findings, unweighted: bool) -> Iterator[Note]:
         )
         yield "test_out_of_range", text
     if unweighted:
-        yield "test_unweighted", _("The test table has no weights, so each row is one case.")
+        yield UNWEIGHTED_TEST

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from discrim.data import limits
 from discrim.data.columns.detection.kinds import mixed_column_note
-from discrim.data.columns.detection.missing_codes import (
+from discrim.data.columns.detection.missing_cells import (
     check_no_doubtful_codes,
     detect_missing,
     notes_on_missing,
@@ -26,7 +26,7 @@ from discrim.data.columns.levels import (
     spelling_notes,
 )
 from discrim.data.columns.membership import Grouping
-from discrim.data.columns.missingness import Missingness, find_missingness
+from discrim.data.columns.missingness import Missingness, count_missingness, tested_by_subject
 from discrim.data.columns.ranges import rounded_outward
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.columns.schema import Column, Schema
@@ -58,6 +58,9 @@ class Labelled:
     notes: tuple[Note, ...] = ()
     missingness: Table | None = None
     sampling: Sampling = INDEPENDENT
+
+    def noting(self, *notes: Note) -> "Labelled":
+        return replace(self, notes=(*self.notes, *notes))
 
 
 def prepare(table: DataTable, columns: Columns) -> Labelled:
@@ -131,8 +134,9 @@ def _missingness(
     target = _group_column(roles, found.groups)
     (group,) = bind_all(table, [target], roles.common_missing)
     grouping = replace(roles.grouping, group=group)
+    counted = count_missingness(table, grouping, target.levels or (), checked)
     sampling = SamplingFields(columns.subject, columns.strata)
-    return find_missingness(table, grouping, target.levels or (), checked, sampling)
+    return tested_by_subject(counted, table, grouping, checked, sampling)
 
 
 def _profile_used(
@@ -180,7 +184,7 @@ def _predictor_columns(
     missingness: Missingness,
 ) -> tuple[Column, ...]:
     excluded = set(map(table.finder.find, columns.exclude))  # A term may still need them.
-    checked = dict(zip(missingness.columns, missingness.extremes.tolist(), strict=True))
+    checked = dict(zip(missingness.columns, missingness.ranges.tolist(), strict=True))
     described = []
     for field in predictors:
         name, profile, labels = field.name, found.columns[field.name], field.notation.labels
@@ -191,7 +195,8 @@ def _predictor_columns(
             ends = checked.get(name) or (profile.extremes.low, profile.extremes.high)
             column = Column(
                 name,
-                labels={code: labels[code] for code in labels if as_number(code) is not None},
+                labels=labels
+                and {code: labels[code] for code in labels if as_number(code) is not None},
                 date=field.date,
                 duration=field.duration,
                 percent=profile.percents > 0,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from discrim.data.columns.detection.kinds import Kind
-from discrim.data.columns.detection.missing_codes import detect_missing
+from discrim.data.columns.detection.missing_cells import detect_missing
 from discrim.data.columns.detection.profile import ColumnProfile
 from discrim.data.columns.detection.roles import roles_of_groups
 from discrim.data.columns.fields import TRUTH_NUMBERS, Field

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from discrim.data.columns.detection.missing_codes import detect_missing
+from discrim.data.columns.detection.missing_cells import detect_missing
 from discrim.data.columns.detection.roles import roles_of_groups
 from discrim.data.columns.detection.table_profile import profile_table
 from discrim.data.columns.fields import Field

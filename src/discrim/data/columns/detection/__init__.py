@@ -2,6 +2,6 @@
 
 The options give columns their `roles`. One pass makes the `table_profile`, with a `profile` of each
 column, whose parts are its `extremes`, `numbering` and `distinct_count`. From the profiles and the
-`column_names` follow the `kinds`, `identifiers` and `missing_codes`, with their numeric `codes`,
+`column_names` follow the `kinds`, `identifiers` and `missing_cells`, some of which are `codes`,
 and so the `predictors`.
 """

@@ -36,7 +36,7 @@ def written(value: float) -> str:
     return np.format_float_positional(np.float32(value)) if single else f"{value:.15g}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Extremes:
     """Of finite numbers. Extreme values that look like codes are kept apart from the inner ones."""
 

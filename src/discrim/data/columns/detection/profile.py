@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from typing import Any
 
 import numpy as np
@@ -160,16 +160,16 @@ def _profile_measurements(floats: Mapping[str, Floats], rows: Rows) -> dict[str,
     sample = _sample(x)
     plain = np.isfinite(sums[0]) & (sample != np.floor(sample)).any(axis=1)
     # Examples tell only beside words or codes, which another chunk may bring.
-    examples = sample[:, :0] if rows.whole_table else sample
-    columns = zip(floats, examples.tolist(), sums.T.tolist(), strict=True)
+    examples = repeat(frozenset[float]()) if rows.whole_table else map(frozenset, sample.tolist())
+    columns = zip(floats, examples, *sums.tolist(), strict=False)
     return {
         name: ColumnProfile(
             numbers=rows.count,
             fractions=True,
-            some_numbers=frozenset(numbers),
+            some_numbers=numbers,
             extremes=Extremes(rows.count, total, squares, low, high, low, high),
         )
-        for name, numbers, (total, squares, low, high) in compress(columns, plain)
+        for name, numbers, total, squares, low, high in compress(columns, plain)
         if low not in CODES and high not in CODES
     }
 

@@ -41,41 +41,32 @@ def profile_table(
     table: DataTable, grouping: Grouping, fields: Sequence[Field], complete_in: Sequence[Field] = ()
 ) -> TableProfile:
     """Of the rows that have a group, and a value in each field of `complete_in`."""
-    visit = partial(_profile_chunk, grouping, fields, complete_in, table.source.n_chunks == 1)
+    group, whole_table = grouping.group, table.source.n_chunks == 1
+
+    def visit(number: int, chunk: pl.DataFrame) -> TableProfile:
+        cells, every_row = chunk.get_column(group.name), Rows(np.ones(chunk.height, dtype=bool))
+        if (all_groups := count_spellings(cells, group.notation, every_row)) is None:
+            raise limits.too_many_groups(group.name)
+        unlabelled = all_groups.total() < chunk.height
+        marks = Counter(profile_text(cells, group.notation, every_row).marks if unlabelled else ())
+        if grouping.weights or group.lookup or unlabelled:
+            members = grouping.read(chunk)
+        else:
+            members = Membership(np.zeros(chunk.height), None, every_row.chosen, 0, 0)
+        chosen = members.labelled
+        for field in complete_in:
+            chosen = chosen & ~np.isnan(field.read(chunk).array)
+        hash_groups = None if complete_in else partial(grouping.hash_groups, chunk)
+        rows, groups = Rows(chosen, members.weights, whole_table, hash_groups), all_groups
+        if grouping.weights or rows.count < all_groups.total():
+            groups = count_spellings(cells, group.notation, rows) or Counter()
+        columns = profile_columns(chunk, fields, rows)
+        return TableProfile(CaseCounts.of(members, chosen), groups, all_groups, marks, columns)
+
     chunks = table.scan(READING, visit, request_for(grouping, [*fields, *complete_in]))
     profile = next(chunks)
     for later in chunks:
         profile = profile.merge(later)
         if len(profile.all_groups) > MOST_SPELLINGS:
-            raise limits.too_many_groups(grouping.group.name)
+            raise limits.too_many_groups(group.name)
     return profile
-
-
-def _profile_chunk(
-    grouping: Grouping,
-    fields: Sequence[Field],
-    complete_in: Sequence[Field],
-    whole_table: bool,
-    number: int,
-    chunk: pl.DataFrame,
-) -> TableProfile:
-    group, cells = grouping.group, chunk.get_column(grouping.group.name)
-    every_row = Rows(np.ones(chunk.height, dtype=bool))
-    if (all_groups := count_spellings(cells, group.notation, every_row)) is None:
-        raise limits.too_many_groups(group.name)
-    unlabelled = all_groups.total() < chunk.height
-    marks = Counter(profile_text(cells, group.notation, every_row).marks if unlabelled else ())
-    if grouping.weights or group.lookup or unlabelled:
-        members = grouping.read(chunk)
-    else:
-        members = Membership(np.zeros(chunk.height), None, every_row.chosen, 0, 0)
-    chosen = members.labelled
-    for field in complete_in:
-        chosen = chosen & ~np.isnan(field.read(chunk).array)
-    hash_groups = None if complete_in else partial(grouping.hash_groups, chunk)
-    rows = Rows(chosen, members.weights, whole_table, hash_groups)
-    groups = all_groups
-    if grouping.weights or rows.count < all_groups.total():
-        groups = count_spellings(cells, group.notation, rows) or Counter()
-    columns = profile_columns(chunk, fields, rows)
-    return TableProfile(CaseCounts.of(members, chosen), groups, all_groups, marks, columns)

@@ -10,7 +10,7 @@ from discrim.data.columns.detection.codes import (
     codes_among_groups,
     codes_among_numbers,
 )
-from discrim.data.columns.detection.extremes import Extremes, written
+from discrim.data.columns.detection.extremes import written
 from discrim.data.columns.detection.profile import ColumnProfile
 from discrim.data.columns.detection.roles import Roles
 from discrim.data.columns.detection.table_profile import TableProfile, profile_table
@@ -160,9 +160,9 @@ def notes_on_missing(
         yield "missing_codes", text
     yield from _doubtful_groups(roles, found)
     yield from _unmatched_codes(roles, cells)
-    numeric = [(f, found.columns[f.name].extremes) for f in predictors if not f.categorical]
-    yield from _negative_codes(roles, numeric)
-    yield from _outliers(roles, numeric)
+    numeric = [field for field in predictors if not field.categorical]
+    yield from _negative_codes(roles, found, numeric)
+    yield from _outliers(roles, found, numeric)
 
 
 def _doubtful_groups(roles: Roles, found: TableProfile) -> Iterator[tuple[str, Message]]:
@@ -201,11 +201,11 @@ def _unmatched_codes(
 
 
 def _negative_codes(
-    roles: Roles, numeric: Sequence[tuple[Field, Extremes]]
+    roles: Roles, found: TableProfile, numeric: Sequence[Field]
 ) -> Iterator[tuple[str, Message]]:
     columns = defaultdict(list)
-    for field, extremes in numeric:
-        for code in map(written, extremes.negative_codes()):
+    for field in numeric:
+        for code in map(written, found.columns[field.name].extremes.negative_codes()):
             if code not in roles.literal_keys(field):
                 columns[code].append(field.name)
     in_groups = roles.guessed.get(roles.grouping.group.name, ())
@@ -221,18 +221,18 @@ def _negative_codes(
 
 
 def _outliers(
-    roles: Roles, numeric: Sequence[tuple[Field, Extremes]]
+    roles: Roles, found: TableProfile, numeric: Sequence[Field]
 ) -> Iterator[tuple[str, Message]]:
-    found = [
+    values = [
         f"{field.name}={written(value)}"
-        for field, extremes in numeric
-        if (value := extremes.outlier()) is not None
+        for field in numeric
+        if (value := found.columns[field.name].extremes.outlier()) is not None
         and written(value) not in roles.literal_keys(field)
     ]
-    if found:
+    if values:
         text = _(
             "A single value makes most of its column's variance, and may decide the result: "
             "{values}. If it is a slip, correct it or name it with {--missing}.",
-            values=some_of(found),
+            values=some_of(values),
         )
         yield "far_value", text
