@@ -146,7 +146,7 @@ def test_a_far_number_that_may_be_an_amount_must_be_named(write, stream, streame
     if streamed:
         stream(300)
     path = write(frame(**{name: cells}).write_csv())
-    with pytest.raises(DataError, match=f"`missing='{name}=999'`.*`literal='{name}=999'`"):
+    with pytest.raises(DataError, match=f"'{name}=999' to `missing`.* to `literal`"):
         load(path)
     assert load(path, missing=f"{name}=999").counts["missing"] == 3
     assert load(path, literal=f"{name}=999").counts["missing"] == 0
@@ -195,13 +195,13 @@ def test_codes_in_the_group_column(cells, groups, doubtful):
 def test_a_labelled_survey_with_undeclared_codes(tmp_path):
     path = tmp_path / "survey.sav"
     pyreadstat.write_sav(
-        frame(g=[1, 2, 1, 2, -8, 9] * 10, q=spoiled(GRADES, -8)).to_pandas(),
+        frame(g=[1, 2, 1, 2, -8, 9] * 10, q=spoiled(GRADES, -8, -3), v=-GRADES - 3).to_pandas(),
         path,
         variable_value_labels={"g": {1: "yes", 2: "no", 9: "both", -8: "cannot say"}},
     )
     labelled = load(path)
     assert (labelled.schema.groups, labelled.counts["no_group"]) == (("yes", "no", "both"), 10)
-    assert list(notes(labelled)) == ["missing_codes", "negative_codes"]
+    assert [column.missing for column in labelled.schema.predictors] == [(), ("-3", "-8"), ()]
 
 
 def test_a_code_is_told_under_a_decimal_comma_and_among_numbered_groups():

@@ -39,6 +39,8 @@ def codes_among_numbers(
     plain = len(examples) >= EXAMPLES or extremes.on_scale(examples) or _nearly_consecutive(others)
     likely = far - prices if named_like_price(name) else far
     sure |= {x for x in likely if plain or x in elsewhere}
+    if any(x in elsewhere for x in extremes.negative_codes()):
+        sure.update(extremes.negative_codes())
     return FoundCodes(sure, far - sure)
 
 

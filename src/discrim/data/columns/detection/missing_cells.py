@@ -20,7 +20,6 @@ from discrim.data.values.names import as_number, value_key
 from discrim.data.values.notation import MISSING_MARKS, UNKNOWN_WORDS, Notation
 from discrim.errors import DataError, some_of
 from discrim.i18n import Message, _
-from discrim.options.values import flag
 
 # A format with nulls of its own has no need of this mark, which is also North America and Namibia.
 _AMBIGUOUS_MARK = "NA"
@@ -31,8 +30,12 @@ def detect_missing(table: DataTable, roles: Roles) -> tuple[Roles, TableProfile]
     """Profile the table, and again if that shows that a column's missing values were misjudged."""
     found = profile_table(table, roles.grouping, roles.candidates)
     fields = [roles.grouping.group, *roles.candidates]
-    sure = {code for name, profile in found.columns.items() for code in _codes(name, profile).sure}
     notations = [_group_notation(table, roles, found)]
+    # A survey uses its codes throughout, so those that are sure anywhere settle the doubts.
+    sure = {
+        float(key) for key in notations[0].missing - fields[0].notation.missing if as_number(key)
+    }
+    sure.update(*(_codes(name, profile).sure for name, profile in found.columns.items()))
     notations += [_notation(table, roles, f, found.columns[f.name], sure) for f in roles.candidates]
     if notations == [field.notation for field in fields]:
         return roles, found
@@ -111,14 +114,12 @@ def check_no_doubtful_codes(roles: Roles, found: TableProfile, predictors: Seque
             if not (field.categorical or code in roles.literal_keys(field)):
                 message = _(
                     "In column '{column}', {code} lies far from the other values, which run from "
-                    "{low} to {high}. If it means a missing value, use {missing}. If it is a real "
-                    "value, use {literal}.",
+                    "{low} to {high}. If it means a missing value, give '{column}={code}' to "
+                    "{--missing}. If it is a real value, give that to {--literal}.",
                     column=field.name,
                     code=code,
                     low=written(profile.extremes.inner_low),
                     high=written(profile.extremes.inner_high),
-                    missing=flag("missing", f"{field.name}={code}"),
-                    literal=flag("literal", f"{field.name}={code}"),
                 )
                 raise DataError(message)
 
@@ -208,9 +209,7 @@ def _negative_codes(
         for code in map(written, found.columns[field.name].extremes.negative_codes()):
             if code not in roles.literal_keys(field):
                 columns[code].append(field.name)
-    in_groups = roles.guessed.get(roles.grouping.group.name, ())
-    recurring = {c: names for c, names in columns.items() if len(names) > 1 or c in in_groups}
-    if recurring:
+    if recurring := {code: names for code, names in columns.items() if len(names) > 1}:
         text = _(
             "These columns have no negative values but {codes}, which surveys use for no answer: "
             "{columns}. They were taken as numbers. If they are codes, name them with {--missing}.",
