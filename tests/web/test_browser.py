@@ -271,7 +271,7 @@ def test_every_step_fits_a_phone(page, report_page, lang):
     page.set_viewport_size({"width": 360, "height": 700})
     for step in ("start", "data", "method", "report", "classify", "study"):
         page.goto(str(report_page.response.url.join(f"{step}?lang={lang}")))
-        page.evaluate("document.querySelectorAll('.fold').forEach(fold => fold.open = true)")
+        page.evaluate("document.querySelectorAll('.panel').forEach(one => one.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, step
     visit(page, report_page, lang=lang)
     assert page.locator(".chart svg").first.bounding_box()["width"] > 400

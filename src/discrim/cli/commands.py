@@ -17,7 +17,7 @@ from discrim.options.commands import (
     PredictOptions,
     WebOptions,
 )
-from discrim.options.declaration import Option, check_options
+from discrim.options.declaration import Option
 from discrim.options.export import ExportOptions
 from discrim.options.kinds import Output
 from discrim.options.table import GROUP
@@ -97,11 +97,10 @@ def compare(file: str, *, lang: str = "en", **given: Any) -> None:
     _summarize(study, lang, given)
 
 
-def web(**given: Any) -> None:
+def web(*, no_browser: bool = False, **given: Any) -> None:
     from discrim.web import serve
 
-    options = check_options(WebOptions, given)
-    serve(port=options["port"], open_browser=not options["no_browser"], lang=options["lang"])
+    serve(open_browser=not no_browser, **given)
 
 
 _CASES = _("A table of cases: CSV, Excel, SPSS, Stata, SAS, Parquet or Arrow.")

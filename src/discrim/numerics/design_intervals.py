@@ -51,11 +51,8 @@ class DesignIntervals:
         if not ranked.sizes.all():
             return Estimate(np.nan)
         area, rightly_ranked = placements(ranked)
-        group, order, place = (
-            positive.astype(np.intp),
-            log_odds.argsort(),
-            np.empty(len(known), int),
-        )
+        group, order = positive.astype(np.intp), log_odds.argsort()
+        place = np.empty_like(order)
         # In order, the search stays in cache.
         place[order] = ranked.log_odds.searchsorted(log_odds[order], "right") - 1
         influence = known * (rightly_ranked[group, place] - area) / ranked.sizes[group]

@@ -25,6 +25,7 @@ from discrim.numerics.whitening import TOLERANCE, factorize
 class SubjectLeverages:
     """The small-sample correction for subjects (Pustejovsky and Tipton 2018).
 
+    This is `CorrectedSandwich` in closed form, since the leverages of group means are diagonal.
     Without it, a group of few subjects makes a 5% test reject 20% or more of true hypotheses.
     """
 
@@ -98,13 +99,11 @@ class GroupMeans:
             columns: Floats = (block.y == np.arange(g)[:, None, None]) * own
             return columns.reshape(g * p, len(block.y)).T
 
-        leverages = (
-            None if sampling.survey or not sampling.clustered else SubjectLeverages.of(cases)
-        )
-        if leverages is None:
+        leverages = None
+        if sampling.survey or not sampling.clustered:
             covariance, df = total_covariance(cases, sampling, influence)
         else:
-            _strata, totals = subject_totals(cases, influence)
+            leverages, totals = SubjectLeverages.of(cases), subject_totals(cases, influence)[1]
             covariance, df = leverages.covariance(totals), len(totals) - 1
         spreads = np.sqrt(moments.total_diagonal[variables]) / moments.total_count
         return cls(means, covariance.reshape(g, p, g, p), df, spreads, leverages)

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -104,36 +104,23 @@ class OrdinalEstimate:
     # The variables with no finite estimate, the strongest first. If any, the slopes are penalized.
     separating: Ints
 
-
-@dataclass(frozen=True)
-class _Centring:
-    """Takes a block to the model's centred variables and the ranks of the groups with cases."""
-
-    origin: Floats
-    variables: Ints
-    ranks: Ints
-
-    def __call__(self, block: Block) -> tuple[Floats, Ints, Floats]:
-        x = take_variables(block.x, self.variables) - self.origin[self.variables]
-        return x, self.ranks[block.y], block.weight_array()
-
-    @classmethod
-    def of(cls, origin: Floats, variables: Ints, counts: Floats) -> "_Centring":
-        return cls(origin, variables, np.maximum((counts > 0).cumsum() - 1, 0))
+    @property
+    def parameters(self) -> Floats:
+        return np.append(self.rule.thresholds, self.rule.slopes[self.variables])
 
 
-@dataclass(frozen=True)
-class _Derivatives:
-    log_likelihood: float
+class _Likelihood(NamedTuple):
+    """The log likelihood and its derivatives."""
+
+    value: float
     gradient: Floats
     information: Floats
 
-    def __add__(self, other: "_Derivatives") -> "_Derivatives":
-        return _Derivatives(
-            self.log_likelihood + other.log_likelihood,
-            self.gradient + other.gradient,
-            self.information + other.information,
-        )
+
+def _centred(rule: OrdinalRule, variables: Ints, block: Block) -> tuple[Floats, Ints]:
+    """The model's variables, and each case's rank among the groups that have cases."""
+    ranks = np.maximum((rule.shares > 0).cumsum() - 1, 0)
+    return take_variables(block.x, variables) - rule.origin[variables], ranks[block.y]
 
 
 def _tails(x: Floats, y: Ints, parameters: Floats) -> tuple[Floats, Floats, Floats]:
@@ -146,9 +133,8 @@ def _tails(x: Floats, y: Ints, parameters: Floats) -> tuple[Floats, Floats, Floa
     return above, below, -np.log1p(odds).sum(axis=0)
 
 
-def _derivatives(centring: _Centring, parameters: Floats, block: Block) -> _Derivatives:
+def _likelihood(x: Floats, y: Ints, w: Floats, parameters: Floats) -> _Likelihood:
     """Of sum w [ln F(u) + ln F(-v) + ln(1 - e^(v - u))], u and v being theta - b'x at y, y - 1."""
-    x, y, w = centring(block)
     t = len(parameters) - x.shape[1]
     above, below, logs = _tails(x, y, parameters)
     upper, lower = w * above * (1 - above), w * below * (1 - below)
@@ -170,13 +156,12 @@ def _derivatives(centring: _Centring, parameters: Floats, block: Block) -> _Deri
     thresholds -= np.diag(bend[1:-1], 1) + np.diag(bend[1:-1], -1)
     x *= np.sqrt(upper + lower)[:, None]
     information = np.block([[thresholds, mixed], [mixed.T, product(x.T, x)]])
-    return _Derivatives(float(w @ logs + counts @ np.log(factors)), gradient, information)
+    return _Likelihood(float(w @ logs + counts @ np.log(factors)), gradient, information)
 
 
 def fit_ordinal(cases: Cases, moments: Moments, kept: Bools) -> OrdinalEstimate:
     """Newton's method on the `kept` variables, of which none may follow from the others."""
     variables, counts = np.flatnonzero(kept), moments.counts
-    centring = _Centring.of(moments.grand_mean, variables, counts)
     t, total = int(np.count_nonzero(counts)) - 1, float(counts.sum())
     covariance = moments.subset(variables).total / total
     # Newton's steps are taken among sphered variables, where their lengths have a meaning.
@@ -184,45 +169,50 @@ def fit_ordinal(cases: Cases, moments: Moments, kept: Bools) -> OrdinalEstimate:
     basis[t:, t:] = factorize(covariance, kept[variables]).whitening().matrix
     start = np.zeros(len(basis))
     start[:t] = special.logit(counts[counts > 0].cumsum()[:-1] / total)
+    null = OrdinalRule(moments.grand_mean, np.zeros(len(kept)), start[:t], counts / total)
 
-    def derivatives(point: Floats, penalty: float) -> _Derivatives:
-        sums = cases.map_merge(partial(_derivatives, centring, basis @ point), operator.add)
+    def likelihood(point: Floats, penalty: float) -> _Likelihood:
+        parameters = basis @ point
+        sums = cases.map_merge(
+            lambda b: _likelihood(*_centred(null, variables, b), b.weight_array(), parameters),
+            lambda first, second: _Likelihood(*map(operator.add, first, second)),
+        )
         ridge = penalty * (np.arange(len(point)) >= t)
-        return _Derivatives(
-            sums.log_likelihood - ridge @ np.square(point) / 2,
+        return _Likelihood(
+            sums.value - ridge @ np.square(point) / 2,
             sums.gradient @ basis - ridge * point,
             basis.T @ sums.information @ basis + np.diag(ridge),
         )
 
-    def newton(penalty: float) -> tuple[Floats, _Derivatives, Floats]:
+    def newton(penalty: float) -> tuple[Floats, _Likelihood, Floats]:
         """The last point, its derivatives, and the step that would follow."""
-        point, here = start, derivatives(start, penalty)
+        point, here = start, likelihood(start, penalty)
         for done in range(_MOST_STEPS):
             progress.advance(_("Fitting the ordinal model"), done, _MOST_STEPS)
             step = np.linalg.solve(here.information + 1e-13 * np.eye(len(point)), here.gradient)
             length = np.abs(step).max()
             if length < _CONVERGED or (length > _LONG_STEP and step @ here.gradient < _NO_GAIN):
                 break
-            least = here.log_likelihood - 1e-12 * total
+            least = here.value - 1e-12 * total
             for _halving in range(60):
                 if (np.diff((point + step)[:t]) > 0).all():
-                    there = derivatives(point + step, penalty)
-                    if there.log_likelihood >= least:
+                    there = likelihood(point + step, penalty)
+                    if there.value >= least:
                         point, here = point + step, there
                         break
                 step = step / 2
         return point, here, np.asarray(step, dtype=np.float64)
 
     point, here, step = newton(0.0)
-    separating, log_likelihood = variables[:0], here.log_likelihood
+    separating, log_likelihood = variables[:0], here.value
     if np.abs(step).max() >= _CONVERGED:
         growth = np.abs(basis @ step)[t:] * np.sqrt(covariance.diagonal())
         separating = variables[(-growth).argsort()[: (growth > 1e-3 * growth.max()).sum()]]
         point, here, step = newton(PRIOR_SD**-2)
-        log_likelihood = here.log_likelihood + np.square(point[t:] / PRIOR_SD).sum() / 2
+        log_likelihood = here.value + np.square(point[t:] / PRIOR_SD).sum() / 2
     parameters, slopes = basis @ (point + step), np.zeros(len(kept))
     slopes[variables] = parameters[t:]
-    rule = OrdinalRule(moments.grand_mean, slopes, parameters[:t], counts / total)
+    rule = replace(null, slopes=slopes, thresholds=parameters[:t])
     inverse = basis @ np.linalg.inv(here.information) @ basis.T
     return OrdinalEstimate(rule, variables, inverse, float(log_likelihood), separating)
 
@@ -230,8 +220,8 @@ def fit_ordinal(cases: Cases, moments: Moments, kept: Bools) -> OrdinalEstimate:
 def case_derivatives(estimate: OrdinalEstimate, block: Block) -> Iterator[Derivative]:
     """Along u, v and u - v, for a likelihood of F(u) F(-v) (1 - e^(v - u))."""
     rule, t = estimate.rule, len(estimate.rule.thresholds)
-    x, y, _weights = _Centring.of(rule.origin, estimate.variables, rule.shares)(block)
-    above, below, _logs = _tails(x, y, np.r_[rule.thresholds, rule.slopes[estimate.variables]])
+    x, y = _centred(rule, estimate.variables, block)
+    above, below, _logs = _tails(x, y, estimate.parameters)
     u, v = (np.hstack([rank[:, None] == np.arange(t), -x]) for rank in (y, y - 1))
     factor = _gap_factors(rule.thresholds)[y]
     yield Derivative(u, above, above * (1 - above))
@@ -245,24 +235,24 @@ def proportional_odds_test(cases: Cases, estimate: OrdinalEstimate) -> tuple[flo
     It is U' I^-1 U, with that model's score and observed information at this fit (Peterson and
     Harrell 1990). None where there is nothing to test, or too much.
     """
-    rule, t, p = estimate.rule, len(estimate.rule.thresholds), len(estimate.variables)
+    t, p = len(estimate.rule.thresholds), len(estimate.variables)
     if t < 2 or not p or t * (p + 1) > _MOST_TESTED_PARAMETERS or len(estimate.separating):
         return None
-    centring = _Centring.of(rule.origin, estimate.variables, rule.shares)
-    sums = cases.map_merge(partial(_score_sums, centring, rule), operator.add)
+    sums = cases.map_merge(partial(_score_sums, estimate), operator.add)
     score, information = sums[0], sums[1:]
     factor = factorize(information, information.diagonal() > 0)
     return float(np.square(factor.whitening().apply(score)).sum()), (t - 1) * p
 
 
-def _score_sums(centring: _Centring, rule: OrdinalRule, block: Block) -> Floats:
+def _score_sums(estimate: OrdinalEstimate, block: Block) -> Floats:
     """The score in the first row, and the information below it.
 
     A case of group k involves the coefficients at thresholds k - 1 and k alone.
     """
-    x, y, w = centring(block)
+    rule, w = estimate.rule, block.weight_array()
+    x, y = _centred(rule, estimate.variables, block)
     t, width = len(rule.thresholds), x.shape[1] + 1
-    above, below, _logs = _tails(x, y, np.r_[rule.thresholds, rule.slopes[centring.variables]])
+    above, below, _logs = _tails(x, y, estimate.parameters)
     score, information = np.zeros((t + 2, width)), np.zeros((t + 2, width, t + 2, width))
     for k, factor in enumerate(_gap_factors(rule.thresholds)):
         members, pull = y == k, 1 / factor - 1

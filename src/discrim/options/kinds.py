@@ -12,15 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from discrim.i18n import Message, _
-from discrim.options.values import (
-    as_float,
-    choice,
-    label,
-    names,
-    number,
-    whole_number,
-    wrong_value,
-)
+from discrim.options.values import as_float, choice, label, names, whole_number, wrong_value
 
 
 class Text:
@@ -80,7 +72,6 @@ class Switch(Text):
     """On or off: a flag without a value."""
 
     metavar = ""
-
     unset = False
 
     def check(self, option: str, value: Any) -> bool:
@@ -124,7 +115,12 @@ class RealNumber(Text):
         return "auto" if self.auto and str(value) == "auto" else self._number(option, value)
 
     def _number(self, option: str, value: Any) -> float:
-        return number(option, value, self.low, self.high)
+        if math.isfinite(number := as_float(value)) and self.low <= number <= self.high:
+            return number
+        allowed = _("a number from {low} to {high}", low=self.low, high=self.high)
+        if math.isinf(self.high):
+            allowed = _("a number of at least {low}", low=self.low)
+        raise wrong_value(option, value, allowed)
 
 
 class WholeNumber(RealNumber):

@@ -229,13 +229,11 @@ class Stepwise:
                 other=flag(thresholds[0][:2] + ("enter" if idle == "remove" else "remove")),
             )
             raise OptionError(message, thresholds[0])
-        scales = {name[0] for name in thresholds}
-        if len(scales) > 1:
+        scale, *others = {name[0] for name in thresholds} or {"p"}
+        if others:
             raise OptionError(_("Give thresholds of F or of p, not of both."), thresholds[0])
-        by_f = scales == {"f"}
         limits = THRESHOLDS | {name: options[name] for name in thresholds}
-        scale = "f" if by_f else "p"
-        enter, remove = limits[f"{scale}_enter"], limits[f"{scale}_remove"]
+        by_f, enter, remove = scale == "f", limits[f"{scale}_enter"], limits[f"{scale}_remove"]
         if direction == "both" and (remove > enter if by_f else remove < enter):
             message = _(
                 "With {enter} to enter and {remove} to remove, a variable could enter and leave "

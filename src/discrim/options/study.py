@@ -108,9 +108,8 @@ class Resampling(FromOptions):
     def of(cls, options: Options, **others: Any) -> "Resampling":
         design, test_size = options["design"], options["test_size"]
         given = [name for name in FIXED_TEST_SETS if options[name] is not None]
-        fixed_test = bool(given)
-        if design != "holdout" and (fixed_test or test_size is not None):
-            option = given[0] if fixed_test else "test_size"
+        if design != "holdout" and (given or test_size):
+            option = given[0] if given else "test_size"
             message = _(
                 "{option} applies to the holdout design only. Leave it out, or leave out "
                 "{--design}.",
@@ -118,7 +117,7 @@ class Resampling(FromOptions):
             )
             raise OptionError(message, option)
         check_one_test_set(options)
-        if design == "holdout" and not fixed_test:
+        if design == "holdout" and not given:
             test_size = test_size or DEFAULT_TEST_SIZE
         fractions = options["fractions"] or DEFAULT_FRACTIONS
         return super().of(options, fractions=fractions, test_size=test_size, **others)

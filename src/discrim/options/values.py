@@ -19,9 +19,9 @@ def flag(option: str, value: Any = None) -> Mention:
 
 def label(value: Any) -> str:
     """A group or level as text: 4, 4.0 and "4" are one label."""
-    if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
-        return str(int(float(value)))
-    return str(value)
+    if isinstance(value, str | int | Integral) or not isinstance(value, Real):
+        return str(value)
+    return str(int(float(value)) if float(value).is_integer() else value)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -55,17 +55,6 @@ def as_float(value: Any) -> float:
         return math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError):
         return math.nan
-
-
-def number(option: str, value: Any, low: float, high: float = math.inf) -> float:
-    result = as_float(value)
-    if math.isfinite(result) and low <= result <= high:
-        return result
-    if math.isinf(high):
-        allowed = _("a number of at least {low}", low=low)
-    else:
-        allowed = _("a number from {low} to {high}", low=low, high=high)
-    raise wrong_value(option, value, allowed)
 
 
 def whole_number(option: str, value: Any, low: int, high: int) -> int:

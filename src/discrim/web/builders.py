@@ -38,7 +38,7 @@ class Builder(Control):
     def values(self, entries: Entries) -> Iterator[Any]:
         return ([part.value(entries) for part in row] for row in self.begun(entries))
 
-    def lack(self, entries: Entries) -> Message | None:
+    def unanswered(self, entries: Entries) -> Message | None:
         complete = all(None not in row for row in self.values(entries))
         return (
             None
@@ -198,7 +198,7 @@ class CutoffBuilder(Builder):
         rows = self.values(entries)
         return next((form.format(*number) for form, *number in rows), None)
 
-    def lack(self, entries: Entries) -> Message | None:
+    def unanswered(self, entries: Entries) -> Message | None:
         try:
             parse_cutoff(self.value(entries) or 0.5)
         except OptionError:  # Its message would speak of the command's syntax.

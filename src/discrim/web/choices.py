@@ -10,10 +10,10 @@ from discrim.options.declaration import declarations
 from discrim.options.table import ReadingOptions
 from discrim.web.builders import ConditionBuilder
 from discrim.web.entries import Entries
-from discrim.web.state import State, required
+from discrim.web.state import State
 from discrim.web.uploads import NamedFile
 
-_OPENING = '{"discrim choices": 1,'
+_MARK = "discrim choices"  # the first key, whose value is the file's format
 # How a file is read is that file's own affair.
 _READING = declarations(ReadingOptions)
 
@@ -30,13 +30,13 @@ def choices_text(state: State) -> str:
     filters = (one for one in controls.values() if isinstance(one, ConditionBuilder))
     filtered = [column for one in filters for column, *_condition in one.values(entries)]
     columns = dict.fromkeys([*state.roles, *state.column_choices.ticked, *filtered])
-    saved = {"columns": list(columns), "fields": fields}
-    return _OPENING + json.dumps(saved, ensure_ascii=False, indent=1).removeprefix("{") + "\n"
+    saved = {_MARK: 1, "columns": list(columns), "fields": fields}
+    return json.dumps(saved, ensure_ascii=False, indent=1) + "\n"
 
 
 def holds_choices(file: NamedFile) -> bool:
     with Path(file).open("rb") as content:
-        return b'"discrim choices"' in content.read(2 * len(_OPENING))
+        return f'"{_MARK}"'.encode() in content.read(3 * len(_MARK))
 
 
 def with_choices(state: State, file: NamedFile) -> State:
@@ -53,7 +53,7 @@ def with_choices(state: State, file: NamedFile) -> State:
         message = _("{name} is not a file of choices that this page saved.", name=file.name)
         raise DataError(message) from error
     notice = _("The choices in {name} are loaded.", name=file.name)
-    known = set(required(state.dataset).names)
+    known = set(state.dataset.names)
     if absent := [name for name in columns if name not in known]:
         notice = _(
             "The choices in {name} are loaded, but the data lack these columns: {columns}.",

@@ -44,7 +44,7 @@ class Control:
     def value(self, entries: Entries) -> Any:
         return entries.text(self.name).strip() or None
 
-    def lack(self, entries: Entries) -> Message | None:
+    def unanswered(self, entries: Entries) -> Message | None:
         """What is left unanswered, where the workflow could not tell that from the value."""
         return None
 
@@ -101,7 +101,7 @@ class Radios(Select):
     type: ClassVar[str] = "radio"
 
     about: Mapping[str, Label] = field(default_factory=dict)  # a line on each choice
-    folded: Sequence[str] = ()  # the rarer choices
+    rarer: Sequence[str] = ()  # the choices that are folded away
 
     def ticked(self, entries: Entries) -> list[str]:
         return [self.value(entries)]
@@ -117,7 +117,7 @@ class Boxes(Radios):
     def value(self, entries: Entries) -> Any:
         return self.ticked(entries) or None
 
-    def lack(self, entries: Entries) -> Message | None:
+    def unanswered(self, entries: Entries) -> Message | None:
         """With none, the workflow would take those that are ticked at first."""
         return _("Tick at least one.") if self.default and not self.ticked(entries) else None
 

@@ -39,10 +39,6 @@ def _opened(source: DataFile) -> DataTable:
     return open_table(source.file, source.reading, wanted=source.wanted)
 
 
-def _columns(group: str = "", **given: Any) -> Columns:
-    return Columns.of(check_options(AnalyzeOptions, given), group=group)
-
-
 @dataclass(frozen=True)
 class Preview:
     headings: Sequence[Any]
@@ -77,7 +73,7 @@ class Dataset:
         # Codes for a missing value are guessed only among the rows that have a group.
         group = codes["group"] if codes["group"] in table.columns else ""
         try:
-            columns = describe(table, _columns(**{**codes, "group": group}))
+            columns = describe(table, Columns.parse(**{**codes, "group": group}))
         except DiscrimError:  # The choices are at fault, which the next step will say.
             columns = describe(table)
         first_rows = Preview.of(preview(table, _PREVIEW_ROWS))

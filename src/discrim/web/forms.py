@@ -4,7 +4,6 @@ A form holds only what can work with the choices made so far, and only what it h
 The other entries are kept for when they apply again.
 """
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -35,6 +34,7 @@ Keywords = dict[str, Any]
 
 _ANALYSIS, _STUDY = declarations(AnalyzeOptions), declarations(CompareOptions)
 _READING, _SELECTION = declarations(ReadingOptions), declarations(SelectionOptions)
+_OF_METHODS = declarations(MethodOptions)
 _OF_COLUMNS = {
     name: option
     for name, option in _ANALYSIS.items()
@@ -42,21 +42,12 @@ _OF_COLUMNS = {
     or (option.topic != VALIDATION and name in {one.name for one in fields(Columns)})
 }
 _BUILDERS = {"terms": builders.TermBuilder, "base_level": builders.BaseLevelBuilder}
-_METHODS_UNFOLDED = 5
+_USUAL_METHODS = 5
 
 
 @dataclass(frozen=True)
 class Form:
     controls: Mapping[str, Control]  # by keyword
-    topics: Mapping[str, Message | None]  # each one's fold; with None, the template places it
-
-    @classmethod
-    def of(cls, made: Iterable[tuple[Option, Control]]) -> "Form":
-        pairs = list(made)
-        return cls(
-            {option.name: control for option, control in pairs},
-            {one.name: wording.FOLDS.get(one.name, one.topic) for one, _control in pairs},
-        )
 
     def keywords(self, entries: Entries) -> Keywords:
         values = {name: control.value(entries) for name, control in self.controls.items()}
@@ -64,21 +55,22 @@ class Form:
 
     def check_complete(self, entries: Entries) -> None:
         for name, control in self.controls.items():
-            if (lack := control.lack(entries)) is not None:
-                raise OptionError(lack, name)
+            if request := control.unanswered(entries):
+                raise OptionError(request, name)
 
-    def folds(self) -> list[tuple[Message, dict[str, Control]]]:
-        folds: dict[str, tuple[Message, dict[str, Control]]] = {}
+    def panels(self) -> list[tuple[Message, dict[str, Control]]]:
+        """The controls that are folded away, under their titles. A template places the others."""
+        panels: dict[str, tuple[Message, dict[str, Control]]] = {}
         for name, control in self.controls.items():
-            if (title := self.topics[name]) is not None:
-                folds.setdefault(title.template, (title, {}))[1][name] = control
-        return list(folds.values())
+            if title := wording.panel_of(name):
+                panels.setdefault(title.template, (title, {}))[1][name] = control
+        return list(panels.values())
 
 
 def _control(
     option: Option, columns: Sequence[str] = (), groups: Sequence[str] = (), prefix: str = ""
 ) -> Control:
-    """The control that suits an option's kind, with any particulars from `wording`."""
+    """The control that suits an option's kind, with any overrides from `wording`."""
     kind = option.kind
     widget: type[Control] = Control
     how: dict[str, Any] = {"label": option.label, "hint": option.help, "blank": option.default}
@@ -92,7 +84,7 @@ def _control(
             able = _able(METHODS, groups)
             how |= {"choices": able, "default": option.default, "hint": None}
             how["about"] = {name: METHODS[name].about for name in able}
-            how["folded"] = list(able)[_METHODS_UNFOLDED:]
+            how["rarer"] = list(able)[_USUAL_METHODS:]
         case kinds.Candidates():
             widget, how["hint"] = controls.Boxes, _("With none ticked, the method's usual ones.")
             how["choices"] = _able(possible_candidates(), groups)
@@ -114,7 +106,7 @@ def _control(
             widget = controls.NumberInput
         case kinds.Texts():
             widget = controls.CodeList
-    how |= wording.PARTICULARS.get(prefix + option.name, {})
+    how |= wording.OVERRIDES.get(prefix + option.name, {})
     control: Control = how.pop("widget", widget)(prefix + option.name, **how)
     return control
 
@@ -124,24 +116,20 @@ def _able(names: Iterable[str], groups: Sequence[str]) -> dict[str, Message]:
     return {name: METHODS[name].label for name in names if len(groups) <= METHODS[name].most_groups}
 
 
-SCORING_FORM = Form.of((one, _control(one)) for one in declarations(RangeOptions).values())
-EXPORT_FORM = Form.of((one, _control(one)) for one in declarations(SqlOptions).values())
-
-
-def _reading_controls(sheets: Sequence[str], prefix: str) -> Iterator[tuple[Option, Control]]:
-    for name, option in _READING.items():
-        if sheets and name in ("encoding", "separator"):  # A workbook has neither.
-            continue
-        control = replace(_control(option), name=prefix + name, blank=_("Automatic"))
-        if name != "sheet":
-            yield option, control if name == "header_row" else replace(control, hint=None)
-        elif sheets:
-            how: dict[str, Any] = {"choices": by_name(sheets), "blank": control.blank}
-            yield option, controls.Select(control.name, control.label, **how)
+SCORING_FORM = Form({name: _control(one) for name, one in declarations(RangeOptions).items()})
+EXPORT_FORM = Form({name: _control(one) for name, one in declarations(SqlOptions).items()})
 
 
 def reading_form(sheets: Sequence[str], prefix: str = "") -> Form:
-    return Form.of(_reading_controls(sheets, prefix))
+    """A workbook has no encoding or separator, and any other file no sheets."""
+    made = {}
+    for name, option in _READING.items():
+        if name not in (("encoding", "separator") if sheets else ("sheet",)):
+            sheet = controls.Select(name, option.label, choices=by_name(sheets))
+            control = sheet if name == "sheet" else _control(option)
+            hint = control.hint if name == "header_row" else None
+            made[name] = replace(control, name=prefix + name, blank=_("Automatic"), hint=hint)
+    return Form(made)
 
 
 def columns_form(dataset: Dataset, entries: Entries) -> Form:
@@ -162,7 +150,7 @@ def columns_form(dataset: Dataset, entries: Entries) -> Form:
             made[name] = controls.GroupNames(name, option.label, column=column, counts=counts)
         elif name not in ("variables", "exclude"):
             made[name] = _control(option, dataset.names)
-    return Form.of((wording.OPTIONS[name], control) for name, control in made.items())
+    return Form(made)
 
 
 def _as_declared(dataset: Dataset, entries: Entries) -> dict[str, ColumnSummary]:
@@ -196,11 +184,7 @@ def method_form(
     names = as_list(made[chooser].value(entries))
     methods = [METHODS[name] for name in names]
     made = dict(_taken_by(methods, made, entries, chooser))
-    selection = {name: made.pop(name) for name in _SELECTION}
-    pairs = [(declared[name], control) for name, control in made.items()]
-    position = next(at for at, (option, _control) in enumerate(pairs) if option.topic == VALIDATION)
-    pairs[position:position] = _selection(methods, selection, entries)
-    return Form.of(pairs)
+    return Form(_with_selection(made, methods, entries))
 
 
 def _with_test_set(
@@ -214,8 +198,8 @@ def _with_test_set(
     unused = {"test", *(f"test_{name}" for name in _READING)}
     offered: dict[str, Control] = {}
     if "test" in sheets:
-        for option, control in _reading_controls(sheets["test"], "test_"):
-            offered[control.name] = replace(control, label=made[f"test_{option.name}"].label)
+        for control in reading_form(sheets["test"], "test_").controls.values():
+            offered[control.name] = replace(control, label=made[control.name].label)
     elif others := [name for name in sheets.get("data", ()) if name != dataset.sheet]:
         label, choices = made["test_sheet"].label, by_name(others)
         offered["test_sheet"] = controls.Select(
@@ -251,40 +235,33 @@ def _taken_by(
     for name, control in made.items():
         if name != chooser and takers(name) and not any(name in m.option_names() for m in methods):
             continue
-        kind = option.kind if (option := declarations(MethodOptions).get(name)) else None
+        kind = _OF_METHODS[name].kind if name in _OF_METHODS else None
         if isinstance(kind, kinds.Choice) and not kind.many:
             choices = {word: label for word, label in kind.labels.items() if works(name, word)}
             control = replace(control, choices=choices)
             if (value := control.value(entries)) is not None:
                 settled[name] = value
-        elif isinstance(kind, kinds.RealNumber | kinds.Switch) and not works(
-            name, _some_value(kind)
-        ):
+        if isinstance(kind, kinds.RealNumber) and not works(name, kind.high):
+            continue
+        if isinstance(kind, kinds.Switch) and not works(name, True):
             continue
         yield name, control
 
 
-def _some_value(kind: kinds.Text) -> Any:
-    if isinstance(kind, kinds.RealNumber):
-        return kind.high if math.isfinite(kind.high) else kind.low + 1
-    return True
-
-
-def _selection(
-    methods: Sequence[type[Method]], made: Mapping[str, Control], entries: Entries
-) -> Iterator[tuple[Option, Control]]:
-    """The direction, and once there is one, the thresholds that it uses."""
-    yield _SELECTION["stepwise"], made["stepwise"]
-    if (direction := made["stepwise"].value(entries)) is None:
-        return
-    scale = "p"
-    if all(method.selects_by_f for method in methods):
-        scales = {"p": _("Probability (p)"), "f": _("F value, as in SPSS")}
-        criterion = controls.Select("criterion", _("Criterion"), choices=scales, default=scale)
-        yield replace(_SELECTION["stepwise"], name=criterion.name), criterion
-        scale = criterion.value(entries)
-    for action in {"forward": ["enter"], "backward": ["remove"]}.get(
-        direction, ["enter", "remove"]
-    ):
-        yield _SELECTION[f"{scale}_{action}"], made[f"{scale}_{action}"]
-    yield _SELECTION["keep"], made["keep"]
+def _with_selection(
+    made: Mapping[str, Control], methods: Sequence[type[Method]], entries: Entries
+) -> dict[str, Control]:
+    """The direction of selection, and once there is one, the thresholds that it uses."""
+    offered = {"stepwise": made["stepwise"]}
+    if direction := made["stepwise"].value(entries):
+        scale = "p"
+        if all(method.selects_by_f for method in methods):
+            scales = {"p": _("Probability (p)"), "f": _("F value, as in SPSS")}
+            criterion = controls.Select("criterion", _("Criterion"), choices=scales, default=scale)
+            offered["criterion"], scale = criterion, criterion.value(entries)
+        moves = {"forward": ["enter"], "backward": ["remove"]}.get(direction, ["enter", "remove"])
+        offered |= {name: made[name] for name in [*(f"{scale}_{move}" for move in moves), "keep"]}
+    # They come before the validation.
+    others = [(name, control) for name, control in made.items() if name not in _SELECTION]
+    place = [wording.OPTIONS[name].topic for name, _control in others].index(VALIDATION)
+    return dict([*others[:place], *offered.items(), *others[place:]])

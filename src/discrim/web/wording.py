@@ -26,8 +26,8 @@ OPTIONS = {
     **declarations(SqlOptions),
 }
 
-# The folds of options that do not go under their topic. None: the template has a place for it.
-FOLDS: dict[str, Message | None] = {
+# The panels of options that do not go under their topic. None: the template has a place for it.
+_PANELS: dict[str, Message | None] = {
     **dict.fromkeys(declarations(MethodOptions), _("Options of the method")),
     **dict.fromkeys(("group", "groups", "categorical", "numeric")),
     **dict.fromkeys(("method", "methods", "priors", "repeats", "fractions")),
@@ -41,6 +41,7 @@ FOLDS: dict[str, Message | None] = {
     **dict.fromkeys(("positive", "cutoff", "doubt"), _("Cut-off and doubt")),
     "where": _("Use only some rows"),
     "costs": _("Costs of errors"),
+    "criterion": OPTIONS["stepwise"].topic,
 }
 
 _PRIORS = {"proportional": _("From the group sizes"), "equal": _("All equal, as in SPSS")}
@@ -48,7 +49,7 @@ _PRIORS = {"proportional": _("From the group sizes"), "equal": _("All equal, as 
 _SECTIONS = {"hint": _("With none ticked, the report has its usual parts.")}
 
 # By the field's name: what its control has beyond, or in place of, what the declaration gives.
-PARTICULARS: dict[str, dict[str, Any]] = {
+OVERRIDES: dict[str, dict[str, Any]] = {
     "encoding": {
         "choices": dict.fromkeys(["utf-8", "windows-1251", "gb18030", "windows-1252", "utf-16"], "")
     },
@@ -114,6 +115,10 @@ STEPS = {
     "classify": _("Classify"),
     "study": _("Compare methods"),
 }
+
+
+def panel_of(option: str) -> Message | None:
+    return _PANELS[option] if option in _PANELS else OPTIONS[option].topic
 
 
 def as_label(mention: Mention, lang: str) -> str:
