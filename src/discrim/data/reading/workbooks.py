@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
@@ -152,8 +153,11 @@ def read_workbook(store: Store, context: ReadContext) -> DataTable:
     empty = [cells.null_count() == texts.height for cells in texts.get_columns()]
     texts.columns = name_columns(layout.header, empty)
     rows = range(layout.first_row, layout.first_row + texts.height)
-    frame, default, notations = _typed(book, sheet.name, rows, texts, context.reading.decimal)
-    formatting = book.formatting(sheet.name, any(cells.has_nulls() for cells in texts))
+    # Both unpack the whole sheet, and neither holds Python's lock meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(book.formatting, sheet.name, any(map(pl.Series.has_nulls, texts)))
+        frame, default, notations = _typed(book, sheet.name, rows, texts, context.reading.decimal)
+    formatting = pending.result()
     frame, merged = formatting.fill_merged(frame, rows.start, sheet.first_column)
 
     named = [bool(name) for name in layout.header] or [False] * len(empty)
