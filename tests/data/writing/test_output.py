@@ -3,7 +3,10 @@ import resource
 import signal
 import subprocess
 import sys
+from datetime import datetime
 
+import dask.config
+import dask.dataframe as dd
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -247,3 +250,35 @@ def test_a_model_of_many_groups_scores_fewer_rows_at_a_time(tmp_path, stream):
         return totals[-1]
 
     assert chunks(models[1]) >= 8 * chunks(models[0])
+
+
+NOON = datetime(2024, 1, 31, 12)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "both"),
+    [
+        (1, 2.75, [1.0, 2.75]),
+        (True, 3, [1, 3]),
+        (None, "u", [None, "u"]),
+        (7, "u", ["7", "u"]),
+        (NOON.date(), NOON, [datetime(2024, 1, 31), NOON]),
+        ([1], 2, ["[1]", "2"]),
+    ],
+)
+def test_files_that_differ_in_a_type_are_scored_with_nothing_lost(
+    schema, tmp_path, first, second, both
+):
+    (folder := tmp_path / "new").mkdir()
+    for name, cell in enumerate((first, second)):
+        pl.DataFrame({"x": 1.5, "c": 4, "k": [cell]}).write_parquet(folder / f"{name}.parquet")
+    write_scored(open_table(folder), schema, sum_scorer, tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet")["k"].to_list() == both
+
+
+def test_dask_partitions_that_differ_in_a_type(schema, tmp_path):
+    cases = pd.DataFrame({"x": 1.5, "c": 4, "k": [0.5, "u"]})
+    with dask.config.set({"dataframe.convert-string": False}):
+        table = open_table(dd.from_pandas(cases, npartitions=2))
+    write_scored(table, schema, sum_scorer, tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet")["k"].to_list() == ["0.5", "u"]

@@ -1,6 +1,7 @@
 """A scored file: the input's rows and cells, and the columns that a model adds."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import polars as pl
 
 from discrim.data.columns.schema import Schema
 from discrim.data.sources.table import READING, DataTable, Request, no_rows
-from discrim.data.values.cells import as_text, is_missing, plain_numbers
+from discrim.data.values.cells import as_text, is_flat, is_missing, plain_numbers
 from discrim.data.values.names import unique_names
 from discrim.data.values.notation import Notation
 from discrim.data.writing.scoring import SCORING, ChunkScorer, ScoredCounts, Scorer
@@ -49,6 +50,7 @@ def write_scored(
     score = ChunkScorer.bind(table, schema, scorer, lang, extrapolate)
     writer = _writer(table, Path(path).suffix.lower(), lang)
     numbers = _number_columns(table) if table.untyped and writer.keeps_types else {}
+    types = _common_types(table) if isinstance(writer, ParquetWriter) else {}
     columns, starts = table.columns, table.starts
 
     def visit(number: int, chunk: pl.DataFrame) -> tuple[Any, ScoredCounts]:
@@ -56,7 +58,7 @@ def write_scored(
         if beside is not None:
             more = beside.slice(starts[number], chunk.height)
             added = added.drop("note").hstack([*more.get_columns(), added["note"]])
-        kept = [_kept(chunk.get_column(name), numbers.get(name)) for name in columns]
+        kept = [_kept(chunk[name], numbers.get(name), types.get(name)) for name in columns]
         scored, renamed = _side_by_side(kept, added)
         piece, changed = writer.pack(scored, number)
         return piece, replace(counts, remarks=renamed + changed)
@@ -113,11 +115,32 @@ def _number_columns(table: DataTable) -> dict[str, _NumberColumn]:
     return {name: _NumberColumn(notations[name], whole[name]) for name in whole}
 
 
-def _kept(cells: pl.Series, kind: _NumberColumn | None) -> pl.Series:
-    if kind is None:
-        return as_text(cells) if cells.dtype == pl.Object else cells
-    numbers = plain_numbers(cells, kind.notation).fill_nan(None)
-    return numbers.cast(pl.Int64) if kind.whole else numbers
+def _common_types(table: DataTable) -> dict[str, pl.DataType]:
+    """Where files or partitions differ in a column's type, one that holds all its cells."""
+    if table.untyped or len(table.paths) == 1 or table.source.n_chunks == 1:
+        return {}
+    found: dict[str, set[pl.DataType]] = {name: set() for name in table.columns}
+    for schema in table.scan(READING, lambda _number, chunk: chunk.schema, Request()):
+        for name, dtype in schema.items():
+            found[name].add(pl.Categorical() if dtype == pl.Enum else dtype)
+    return {name: _supertype(types) for name, types in found.items() if len(types) > 1}
+
+
+def _supertype(types: set[pl.DataType]) -> pl.DataType:
+    empty = [pl.DataFrame(schema={"cell": dtype}) for dtype in types]
+    with suppress(pl.exceptions.PolarsError):
+        if len({is_flat(dtype) for dtype in types if dtype != pl.Null}) == 1:
+            return pl.concat(empty, how="vertical_relaxed").dtypes[0]
+    return pl.String()
+
+
+def _kept(cells: pl.Series, number: _NumberColumn | None, dtype: pl.DataType | None) -> pl.Series:
+    if number is not None:
+        values = plain_numbers(cells, number.notation).fill_nan(None)
+        return values.cast(pl.Int64) if number.whole else values
+    if dtype == pl.String or cells.dtype == pl.Object:
+        return as_text(cells)
+    return cells if dtype is None else cells.cast(dtype)
 
 
 def _side_by_side(kept: list[pl.Series], added: pl.DataFrame) -> tuple[pl.DataFrame, Remarks]:

@@ -111,8 +111,7 @@ class ParquetWriter:
         def following() -> pl.DataFrame | None:
             """Runs in a thread of polars, which would turn our errors into its own."""
             try:
-                chunk = context.run(next, pieces, None)
-                return None if chunk is None else chunk.cast(first.schema)
+                return context.run(next, pieces, None)
             except BaseException as error:
                 failures.append(error)
                 return None
