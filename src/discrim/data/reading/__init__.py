@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from discrim.data import limits
-from discrim.data.reading import workbooks
 from discrim.data.reading.context import ReadContext
 from discrim.data.reading.folder import read_folder
 from discrim.data.reading.formats import format_of, read_file
 from discrim.data.reading.layout import WantedColumns
+from discrim.data.reading.sheets import Book
 from discrim.data.reading.store import open_store, reading_file
 from discrim.data.sources.cluster import Cluster
 from discrim.data.sources.forks import check_polars_runs
@@ -59,7 +59,7 @@ def sheet_names(source: PathLike) -> list[str]:
     """The sheets of a workbook, or none for another kind of file."""
     path, name = _locate(source)
     store = open_store(path, name)
-    return workbooks.sheet_names(store) if format_of(store, path) == "workbook" else []
+    return Book(store).sheet_names if format_of(store, path) == "workbook" else []
 
 
 def _locate(source: PathLike) -> tuple[Path, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 
 from discrim.data.reading import open_table
 from discrim.data.sources.cluster import Cluster
@@ -16,17 +17,17 @@ def open_test_table(
 ) -> DataTable:
     """The training file's overrides serve only where the test file cannot be read without them."""
     own = holdout.reading
-    shared = replace(
-        training, **{key: value for key, value in asdict(own).items() if value is not None}
-    )
-    if shared != own:
-        try:
-            table = open_table(holdout.source, own, wanted=wanted, cluster=cluster)
-        except DiscrimError:
-            pass
-        else:
-            if table.finder.get(wanted[0]) is not None:
-                if not (table.default_notation.doubtful and shared.decimal):
-                    return table
-                shared = replace(own, decimal=shared.decimal)
-    return open_table(holdout.source, shared, wanted=wanted, cluster=cluster)
+    given = {key: value for key, value in asdict(own).items() if value is not None}
+    shared = replace(training, **given)
+    open_with = partial(open_table, holdout.source, wanted=wanted, cluster=cluster)
+    if shared == own:
+        return open_with(own)
+    try:
+        table = open_with(own)
+    except DiscrimError:
+        return open_with(shared)
+    if table.finder.get(wanted[0]) is None:
+        return open_with(shared)
+    if table.default_notation.doubtful and shared.decimal:
+        return open_with(replace(own, decimal=shared.decimal))
+    return table

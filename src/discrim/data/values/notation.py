@@ -16,17 +16,8 @@ MISSING_MARKS = frozenset(
     | {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
     | {"н/д", "Н/Д", "#Н/Д", "#ДЕЛ/0!", "#ЗНАЧ!", "#ЧИСЛО!", "#ССЫЛКА!", "#ИМЯ?", "#ПУСТО!"}
     | {"?", "？", "null", "Null", "(null)", "\\N", "NaT", "н.д.", "Н.Д.", "н/а", "нет данных"}
-    | {
-        "Нет данных",
-        "НЕТ ДАННЫХ",
-        "пропуск",
-        "Пропуск",
-        "缺失",
-        "缺失值",
-        "空值",
-        "无数据",
-        "暂无数据",
-    }
+    | {"Нет данных", "НЕТ ДАННЫХ", "пропуск", "Пропуск"}
+    | {"缺失", "缺失值", "空值", "无数据", "暂无数据"}
 )
 # These keys make a sound level of a categorical predictor, but neither a number nor a group.
 UNKNOWN_WORDS = frozenset(
@@ -104,12 +95,9 @@ class Notation:
         return replace(self, missing=self.missing | keys) if keys else self
 
     def with_literal(self, codes: Iterable[str]) -> "Notation":
-        keys = self.keys_of(codes)
-        return (
-            replace(self, missing=self.missing - keys, literal=self.literal | keys)
-            if keys
-            else self
-        )
+        if not (keys := self.keys_of(codes)):
+            return self
+        return replace(self, missing=self.missing - keys, literal=self.literal | keys)
 
     def keys_of(self, codes: Iterable[str]) -> set[str]:
         """Codes may be given by their value labels, or with a decimal comma."""
