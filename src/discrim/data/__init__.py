@@ -9,7 +9,7 @@ from discrim.data.sources.cluster import Cluster, connect
 from discrim.data.sources.frames import frames_like, like_input
 from discrim.data.sources.table import DataTable
 from discrim.data.writing.output import check_scored_path, write_scored
-from discrim.data.writing.scoring import ScoredCounts, Scorer, score_frame
+from discrim.data.writing.scoring import ScoredCounts, score_frame
 
 __all__ = [
     "Cluster",
@@ -18,7 +18,6 @@ __all__ = [
     "Labelled",
     "Schema",
     "ScoredCounts",
-    "Scorer",
     "check_scored_path",
     "connect",
     "describe",

@@ -20,6 +20,7 @@ from discrim.data.sources.table import DataTable, no_rows, typed_table
 from discrim.errors import DataError
 from discrim.files import PathLike
 from discrim.i18n import _
+from discrim.numerics.arrays import reuse_freed_memory
 from discrim.options.table import Reading
 
 _FRAME_NAME = "DataFrame"
@@ -40,6 +41,7 @@ def open_table(
     With a `cluster`, its workers read CSV and Parquet files and compute Dask frames.
     A caller whose results are `growth` times the size of the rows gets that much smaller chunks.
     """
+    reuse_freed_memory()
     if isinstance(data, DataTable):
         return data
     check_polars_runs()

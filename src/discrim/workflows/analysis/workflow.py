@@ -19,7 +19,6 @@ from discrim.fitting.training import Training
 from discrim.i18n import _
 from discrim.methods.choice import applies_to_none, choose_method
 from discrim.model.file import cannot_be_saved
-from discrim.numerics.arrays import reuse_freed_memory
 from discrim.numerics.cutoffs import CutoffAim
 from discrim.numerics.moments import gather_moments
 from discrim.options.commands import AnalyzeOptions
@@ -85,7 +84,6 @@ def analyze(data: Any, group: str, **given: Unpack[AnalyzeOptions]) -> Analysis:
         raise applies_to_none("stepwise", [method])
     _check_outputs(options, method, sources=[data, options["test"]])
 
-    reuse_freed_memory()
     with connect(options["scheduler"]) as cluster:
         inputs = read_inputs(data, columns, holdout, options, cluster)
         schema = inputs.labelled.schema
