@@ -138,6 +138,7 @@ def test_a_price_among_others_that_end_in_nine_is_a_value(prices):
     [
         ("v", spoiled([10, 25, 50] * 20, 999)),
         ("v", spoiled([0, 25, 50, 100] * 15, 999)),
+        ("v", spoiled([0.99, 1.99, 4.99] * 20, 999.0)),
         ("unit_price", spoiled(X, 999)),
         ("Цена", spoiled(GRADES, 999)),
     ],

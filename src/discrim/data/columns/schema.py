@@ -196,7 +196,10 @@ class Schema:
         """Complete training cases need no EM: their moments say how to fill new cases."""
         if not self.fills or self.normal is not None:
             return self
-        return replace(self, normal=Normal.of(moments, self.linkable))
+        schema = replace(self, normal=Normal.of(moments, self.linkable))
+        # No cached property depends on `normal`, and those of a wide table are slow to find.
+        vars(schema).update(vars(self), normal=schema.normal)
+        return schema
 
     def subset(self, term_names: Iterable[str]) -> "Schema":
         """The schema of these terms alone, in the order given."""

@@ -10,8 +10,8 @@ from discrim.data.columns.detection.extremes import CODES, Extremes, written
 from discrim.data.columns.detection.profile import EXAMPLES
 from discrim.data.values.names import as_number
 
-# No list of prices or doses spans such a ratio.
-_RATIO_BEYOND_DOUBT = 1000
+# A dearest price may be a hundred times the next. No list of amounts has a step of a thousand.
+_RATIO_OF_PRICES, _RATIO_BEYOND_DOUBT = 100, 1000
 
 
 class FoundCodes(NamedTuple):
@@ -35,7 +35,7 @@ def codes_among_numbers(
     sure = {x for x in far if x < 0 <= extremes.inner_low or abs(x) > _RATIO_BEYOND_DOUBT * size}
     prices = {x for x in far - sure if x > 0 and _ends_in_nine(x)}
     if 2 * sum(map(_ends_in_nine, others)) > len(others):
-        far -= prices
+        far -= {x for x in prices if x <= _RATIO_OF_PRICES * size}
     plain = len(examples) >= EXAMPLES or extremes.on_scale(examples) or _nearly_consecutive(others)
     likely = far - prices if named_like_price(name) else far
     sure |= {x for x in likely if plain or x in elsewhere}
