@@ -175,7 +175,8 @@ def test_merged_cells_of_a_table_away_from_the_corner(tmp_path, ending):
             sheet.write_merge(top, bottom, 2, 2, text)
         book.save(path)
     else:
-        pd.DataFrame({"z": 1}, index).to_excel(path, startrow=2, startcol=2)
+        engine = "odf" if ending == "ods" else "xlsxwriter"
+        pd.DataFrame({"z": 1}, index).to_excel(path, startrow=2, startcol=2, engine=engine)
     assert outcome(load(path))["y"] == [0, 0, 0, 1, 1, 1]
     assert "all its rows, in: g." in told(path)
 

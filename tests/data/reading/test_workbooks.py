@@ -33,7 +33,8 @@ def test_older_and_open_formats(tmp_path, ending):
     rows = grid(clean, Style(missing="", layout=set(LAYOUTS)), float)
     path = tmp_path / f"book.{ending}"
     if ending == "ods":
-        pd.DataFrame(map(dict, map(enumerate, rows))).to_excel(path, header=False, index=False)
+        cells = pd.DataFrame(map(dict, map(enumerate, rows)))
+        cells.to_excel(path, header=False, index=False, engine="odf")
     else:
         workbook = xlwt.Workbook()
         sheet = workbook.add_sheet("Лист1")
