@@ -274,4 +274,6 @@ def test_every_step_fits_a_phone(page, report_page, lang):
         page.evaluate("document.querySelectorAll('.panel').forEach(one => one.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, step
     visit(page, report_page, lang=lang)
-    assert page.locator(".chart svg").first.bounding_box()["width"] > 400
+    for plot in page.locator(".chart svg").all():
+        box = plot.bounding_box()
+        assert 300 < box["width"] <= 360 - box["x"]

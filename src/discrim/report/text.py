@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from discrim.i18n import _, format_number
+from discrim.i18n import _, format_number, with_marks
 
 UNDEFINED, FLAG = "—", "†"
 # Controls, marks that reorder text, and code points that XML or UTF-8 cannot hold.
@@ -94,7 +94,7 @@ class Style:
             digits = self.decimals + math.floor(math.log10(abs(value))) + 1 if self.working else 0
             return format_number(value, f".{min(max(digits, self.significant, 4), 17) - 1}e", lang)
         grouping = "," if self.grouped else ""
-        return format_number(value, f"z{grouping}.{decimals}{'%' if self.percent else 'f'}", lang)
+        return with_marks(f"{value:z{grouping}.{decimals}{'%' if self.percent else 'f'}}", lang)
 
 
 COUNT = Style(0)

@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 from matplotlib.text import Text
+from PIL import Image
 
 import discrim
+from discrim.report.content.effects import effects
 from discrim.report.content.facts import Facts
 from discrim.report.plots import draw_png, draw_svg, plot
 from discrim.report.plots.scores import case_scores, ellipse, score_cutoffs
@@ -123,3 +125,33 @@ def test_without_a_font_chinese_is_replaced_and_never_boxes(make_groups, monkeyp
     _image, key = draw_png(analysis.results, "confusion", "en")
     assert str(key[-1]) == "Key: [1] 不幸福, [2] 幸福."
     assert ">不幸福<" in draw_svg(analysis.results, "confusion", "zh")
+
+
+def test_an_effect_is_drawn_where_its_panel_says(make_groups):
+    """All the panels share one Axes, so each curve is read off by its own panel's labels."""
+    analysis = discrim.analyze(make_groups(gap=0.5).with_columns(pl.col("z") * 100), "g")
+    (axes,) = analysis.plot("effects").axes
+    labels = {"center": [], "right": [], "left": []}
+    for text in axes.texts:
+        labels[text.get_ha()].append((text.get_text().replace("−", "-"), *text.get_position()))
+    shares = np.array([(y, float(text[:-1]) / 100) for text, _x, y in labels["right"]])
+    found = effects(Facts(analysis.results))
+    for effect, line, (title, left, _top) in zip(found, axes.lines, labels["left"], strict=False):
+        x, y = (line.get_transform() - axes.transData).transform(line.get_xydata()).T
+        ticks = [(at, float(text)) for text, at, _y in labels["center"] if 0 <= at - left < 2.8]
+        assert title == effect.column.name
+        assert np.polyval(np.polyfit(*np.transpose(ticks), 1), x) == pytest.approx(effect.values)
+        drawn = np.polyval(np.polyfit(*shares.T, 1), y)
+        assert drawn == pytest.approx(effect.probabilities[0, analysis.model.decision.positive])
+
+
+def test_a_figure_that_is_measured_once_keeps_its_text_inside(make_groups):
+    names = ["a rather long name of a variable", "another long name of a variable"]
+    data = make_groups(["first of the groups", "second of the groups"], names)
+    levels = pl.Series(["a long first level", "a long second level"] * 40)
+    analysis = discrim.analyze(data.with_columns(c=levels), "g", method="logistic")
+    for name in analysis.plots:
+        image = Image.open(io.BytesIO(draw_png(analysis.results, name, "ru")[0]))
+        pixels = np.asarray(image)
+        assert image.info["dpi"] == pytest.approx((250, 250), abs=0.1)
+        assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255, name

@@ -82,7 +82,7 @@ def test_an_effect_is_what_predict_gives_a_typical_case(fitted, credit):
     for name, line in (("Income", 0), ("Age", 0), ("Time", found["Time"].lines.index("Job=fixed"))):
         cases = typical.drop(name).join(pl.DataFrame({name: found[name].values}), how="cross")
         assert_allclose(found[name].probabilities[line].T, posteriors(fitted, cases))
-    assert len(fitted.plot("effects").axes) == 9
+    assert found.keys() <= {text.get_text() for text in fitted.plot("effects").axes[0].texts}
 
 
 def test_terms_equal_columns_made_by_hand(data):

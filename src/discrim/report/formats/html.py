@@ -1,6 +1,7 @@
 """The report as one HTML file that needs nothing else, or as a part of another page."""
 
-from functools import cache, partial
+from functools import cache
+from html import escape
 from importlib import resources
 from typing import Any
 
@@ -12,9 +13,10 @@ from discrim.report.content import document
 from discrim.report.document import Grid, paragraph
 from discrim.report.plots import draw_svg
 from discrim.report.results import Results
-from discrim.report.text import show
+from discrim.report.text import Number, show
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS = 330, 64, 4200
+_LONGEST_SHORT_LABEL = 24
 
 
 @cache
@@ -60,8 +62,30 @@ def _fill(template: str, results: Results, lang: str) -> str:
     def svg(name: str) -> Markup:
         return Markup(draw_svg(results, name, lang))
 
-    fitted = partial(
-        Grid.within, most_rows=_MOST_ROWS, most_columns=_MOST_COLUMNS, most_cells=_MOST_CELLS
-    )
+    helpers = {
+        "kind": kind,
+        "svg": svg,
+        "body": _body,
+        "most": (_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS),
+    }
     page = environment().get_template(template)
-    return page.render(report=document(results, lang), lang=lang, kind=kind, svg=svg, fitted=fitted)
+    return page.render(report=document(results, lang), lang=lang, **helpers)
+
+
+def _body(grid: Grid, lang: str) -> Markup:
+    """A table's rows. Cell by cell, a template takes twice as long."""
+
+    def stub(value: Any) -> str:
+        text = show(value, lang)
+        long = " long" * (len(text) > _LONGEST_SHORT_LABEL)
+        return f'<th scope="row" class="label{long}">{escape(text)}</th>'
+
+    def cell(value: Any) -> str:
+        if not isinstance(value, Number):
+            return f'<td class="label">{escape(show(value, lang))}</td>'
+        marked = ' class="marked"' * value.marked
+        return f"<td{marked}>{escape(value.text(lang))}</td>"
+
+    n = grid.n_stubs
+    rows = ("".join([*map(stub, row[:n]), *map(cell, row[n:])]) for row in grid.rows())
+    return Markup("\n".join(f"<tr>{row}</tr>" for row in rows))

@@ -103,8 +103,14 @@ class _DocumentWriter:
         _set_styles(self.file, lang)
         _set_page(self.file.sections[0])
 
+    def _paragraph(self, style: str, text: str = "") -> Any:
+        added = self.file.add_paragraph(text)
+        # By its id: given a name, python-docx reads all the styles for each paragraph.
+        added._p.style = None if style == "Normal" else style.replace(" ", "")
+        return added
+
     def add(self, words: Any, style: str = "Normal", *, with_next: bool = False) -> Any:
-        added = self.file.add_paragraph(show(words, self.lang), style)
+        added = self._paragraph(style, show(words, self.lang))
         if with_next:
             added.paragraph_format.keep_with_next = True
         return added
@@ -123,7 +129,7 @@ class _DocumentWriter:
             self._add_led(topic, paragraph(finding.sentences, self.lang), "Normal")
 
     def _add_led(self, lead: Message, rest: str, style: str) -> Any:
-        added = self.file.add_paragraph(style=style)
+        added = self._paragraph(style)
         added.add_run(show(lead, self.lang)).bold = True
         added.add_run(rest)
         return added
@@ -150,7 +156,7 @@ class _DocumentWriter:
                 self.add(" ".join(parts), "Equation")
         elif isinstance(item, Code):
             self.add(item.title, "Heading 2")
-            self.file.add_paragraph(item.lines, "Code")
+            self._paragraph("Code", item.lines)
         else:
             self.add(item, text_style)
 

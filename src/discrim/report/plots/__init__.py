@@ -3,9 +3,14 @@
 import io
 import re
 import warnings
+import zlib
 from collections.abc import Callable
+from typing import Any
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from PIL import Image
 
 from discrim.i18n import Message
 from discrim.report.content.facts import Facts
@@ -25,7 +30,7 @@ from discrim.report.plots import (
 from discrim.report.plots.plot import Plot, drawing
 from discrim.report.results import Results
 
-_PAINTERS: dict[str, Callable[[Plot, Facts], None]] = {
+_PLOTS: dict[str, Callable[[Plot, Facts], None]] = {
     "canonical": scores.canonical,
     "canonical_3d": scores.canonical_3d,
     "probabilities": scores.probabilities,
@@ -53,8 +58,8 @@ _SCREEN_DPI, _PRINT_DPI = 170, 250
 
 
 def draw_figure(results: Results, name: str, lang: str) -> Figure:
-    with drawing(lang, name) as plot:
-        _PAINTERS[name](plot, Facts(results))
+    with drawing(lang, name, "python") as plot:
+        _PLOTS[name](plot, Facts(results))
     if key := plot.key():
         warnings.warn(paragraph(key, lang), stacklevel=3)
     return plot.figure
@@ -63,10 +68,12 @@ def draw_figure(results: Results, name: str, lang: str) -> Figure:
 def draw_svg(results: Results, name: str, lang: str) -> str:
     """An <svg> element to put inside a page. Its text stays text, for the browser to draw."""
     image = io.StringIO()
-    with drawing(lang, name, for_browser=True) as plot:
-        _PAINTERS[name](plot, Facts(results))
+    with drawing(lang, name, "browser") as plot:
+        _PLOTS[name](plot, Facts(results))
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        plot.figure.savefig(image, format="svg", dpi=_SCREEN_DPI, metadata=blank)
+        plot.figure.set_dpi(_SCREEN_DPI)
+        canvas: Any = FigureCanvasSVG(plot.figure)  # It draws once, where `savefig` would twice.
+        canvas.print_svg(image, metadata=blank)
     svg = image.getvalue()
     # These ids would repeat from figure to figure, and the style rule would reach the whole page.
     svg = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>', "", svg[svg.index("<svg") :])
@@ -76,7 +83,12 @@ def draw_svg(results: Results, name: str, lang: str) -> str:
 def draw_png(results: Results, name: str, lang: str) -> tuple[bytes, list[Message]]:
     """The image, and any notes that its caption needs."""
     image = io.BytesIO()
-    with drawing(lang, name) as plot:
-        _PAINTERS[name](plot, Facts(results))
-        plot.figure.savefig(image, format="png", dpi=_PRINT_DPI)
+    with drawing(lang, name, "print") as plot:
+        _PLOTS[name](plot, Facts(results))
+        plot.figure.set_dpi(_PRINT_DPI)
+        canvas: Any = FigureCanvasAgg(plot.figure)
+        pixels, size = canvas.print_to_buffer()
+    # A figure is opaque and mostly runs of one colour: this is as small, in half of the time.
+    opaque = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+    opaque.save(image, "png", dpi=(_PRINT_DPI, _PRINT_DPI), compress_type=zlib.Z_RLE)
     return image.getvalue(), plot.key()

@@ -23,7 +23,9 @@ def bins(plot: Plot, facts: Facts) -> None:
     for index, (axes, (name, part)) in enumerate(zip(panels, parts, strict=False)):
         rows, shares = np.arange(len(part)), part.numbers("share_positive")
         labels = bin_names(facts, name, part.cells("bin"))
-        bars = axes.barh(rows, shares, 0.7, color=np.where(shares > overall, *COLOURS[1::-1]))
+        bars = axes.barh(
+            rows, shares, 0.7, color=np.where(shares > overall, COLOURS[1], COLOURS[0])
+        )
         figures = [f"{row['points']} ({plot.text(COUNT(row['count']))})" for row in part.rows()]
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
         axes.bar_label(bars, figures, padding=3, fontsize=7, color=INK, bbox=backing)

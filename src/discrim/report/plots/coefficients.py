@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 
-from discrim.i18n import _, format_number
+from discrim.i18n import _
 from discrim.numerics.arrays import Floats, Ints
 from discrim.report.content.captions import MOST_VARIABLES, with_odds_ratios
 from discrim.report.content.facts import Facts
@@ -44,7 +44,8 @@ def loadings(plot: Plot, facts: Facts) -> None:
     rows = rows[np.argsort(np.abs(structure[rows]).argmax(axis=1), kind="stable")]
     panels = _row_panels(plot, plot.names([variables[row] for row in rows]), len(functions))
     for axes, number, values in zip(panels, functions, structure[rows].T, strict=True):
-        axes.barh(range(len(rows)), values, 0.7, color=np.where(values < 0, *COLOURS[1::-1]))
+        colours = np.where(values < 0, COLOURS[1], COLOURS[0]).tolist()
+        axes.hlines(range(len(rows)), 0, values, colours, linewidth=11, zorder=1)
         axes.axvline(0, color=INK, linewidth=0.8)
         axes.set(xlim=(-1.05, 1.05), xticks=np.linspace(-1, 1, 5 if len(panels) < 3 else 3))
         if len(panels) > 1:
@@ -102,8 +103,7 @@ def _forest(plot: Plot, axes: Axes, ratio: Floats, low: Floats, high: Floats, pa
         step = math.ceil(math.log10(right / left) * panels / 7)
         axes.xaxis.set_major_locator(FixedLocator([10.0 ** (step * k) for k in range(-7, 8)]))
     axes.xaxis.set_minor_locator(NullLocator())
-    lang = plot.lang
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _place: format_number(x, "g", lang)))
+    plot.log_axis(axes.xaxis)
 
 
 def stepwise(plot: Plot, facts: Facts) -> None:

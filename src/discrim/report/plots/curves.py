@@ -54,7 +54,7 @@ def group_curves(plot: Plot, facts: Facts) -> None:
     for axes in panels[len(groups) :]:
         axes.set_visible(False)
     for axes in panels[len(groups) - columns : len(groups)]:
-        axes.set_xlabel(plot.text(_("Training size")))
+        axes.set_xlabel(plot.wrapped(_("Training size"), 60 // columns))
     for axes in panels[::columns]:
         axes.set_ylabel(plot.text(_("Accuracy")))
     plot.legend(handles, _labels(plot, curves.rules))

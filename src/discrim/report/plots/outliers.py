@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from discrim.i18n import _, format_number
+from discrim.i18n import _
 from discrim.report.content.facts import Facts
 from discrim.report.plots.plot import MUTED, Plot, colour
 
@@ -34,8 +34,6 @@ def robust_distances(plot: Plot, facts: Facts) -> None:
         axes.set_yscale("log")
         axes.set_ylim(bottom=max(points[1].min() / 1.5, 0.1))
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        axes.yaxis.set_major_formatter(
-            FuncFormatter(lambda v, _at: format_number(v, "g", plot.lang))
-        )
+        plot.log_axis(axes.yaxis)
         axes.yaxis.set_minor_formatter(NullFormatter())
     plot.legend(handles, [plot.text(_("Kept")), plot.text(_("Set aside"))])

@@ -143,15 +143,8 @@ def _histograms(
         own = sample.y == group
         weights = sample.weight_array()[own]
         shares = np.histogram(values[own], edges, weights=weights / weights.sum())[0]
-        axes.bar(
-            edges[:-1],
-            shares,
-            np.diff(edges),
-            align="edge",
-            color=colour(index),
-            ec="white",
-            lw=0.4,
-        )
+        axes.stairs(shares, edges, fill=True, color=colour(index))
+        axes.vlines(edges[:-1], 0, shares, "white", linewidth=0.4, zorder=1)
         size = f"n = {plot.text(COUNT(facts.counts[group]))}"
         axes.set_title(plot.text(with_value(names[index], size)), pad=3)
         axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))

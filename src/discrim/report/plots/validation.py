@@ -9,7 +9,7 @@ from discrim.numerics.intervals import wilson
 from discrim.report.content.captions import MOST_GROUPS, MOST_HISTOGRAMS, MOST_PANELS
 from discrim.report.content.diagnostics import estimate
 from discrim.report.content.facts import Facts
-from discrim.report.plots.plot import COLOURS, INK, MUTED, WIDTH, Plot
+from discrim.report.plots.plot import COLOURS, INK, LETTER, MUTED, WIDTH, Plot
 from discrim.report.text import AUC, COUNT, PERCENT, Style, columns_taken
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#9cc8e4", "#08477a"])
@@ -28,7 +28,7 @@ def confusion(plot: Plot, facts: Facts) -> None:
         side + 0.5 + 0.045 * longest * slanted,
         _("Predicted group"),
         _("Actual group"),
-        width=min(side + 1.5 + 0.075 * longest, WIDTH),
+        width=min(side + 1.5 + LETTER * longest, WIDTH),
     )
     edges = np.arange(len(groups) + 1) - 0.5
     mesh = axes.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, rasterized=not few)
@@ -51,7 +51,7 @@ def confusion(plot: Plot, facts: Facts) -> None:
 
 
 def unit_square(plot: Plot, x: Message, y: Message) -> Axes:
-    axes = plot.axes(3.9, plot.wrapped(x, 52), plot.wrapped(y, 46), width=4.3)
+    axes = plot.axes(3.9, x, y, width=4.3)
     axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=0.9)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     axes.grid()
