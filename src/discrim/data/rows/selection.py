@@ -9,14 +9,13 @@ import polars as pl
 from discrim.data.columns.detection.missing_cells import detect_missing
 from discrim.data.columns.detection.roles import roles_of_groups
 from discrim.data.columns.detection.table_profile import profile_table
-from discrim.data.columns.fields import Field
 from discrim.data.columns.membership import Grouping, request_for
 from discrim.data.columns.sampling import survey_weights_field
 from discrim.data.columns.sampling_fields import SamplingFields
 from discrim.data.columns.training import Labelled, Note
 from discrim.data.rows.share import draw_share
 from discrim.data.rows.views import Subset
-from discrim.data.sources.table import DataTable
+from discrim.data.sources.table import DataTable, Request
 from discrim.data.values.names import value_key
 from discrim.errors import DataError, OptionError
 from discrim.i18n import Message, _
@@ -125,9 +124,7 @@ class ChosenRows:
     ) -> "tuple[ChosenRows, ChosenRows]":
         grouping = _grouping(self.table, columns, settled=True)
         sampling = SamplingFields(columns.subject, columns.strata, None)
-        needs = request_for(
-            grouping, [Field(name, grouping.group.notation) for name in sampling.columns]
-        )
+        needs = request_for(grouping, []) | Request(sampling.columns)
         subjects = None if columns.subject is None else sampling.subject_keys
         choose = draw_share(self.table, grouping, subjects, needs, share, seed)
         if subjects is None:

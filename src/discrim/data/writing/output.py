@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
@@ -49,16 +49,19 @@ def write_scored(
     check_outputs([path], table.paths)
     score = ChunkScorer.bind(table, schema, scorer, lang, extrapolate)
     writer = _writer(table, Path(path).suffix.lower(), lang)
-    numbers = _number_columns(table) if table.untyped and writer.keeps_types else {}
-    types = _common_types(table) if isinstance(writer, ParquetWriter) else {}
-    columns, starts = table.columns, table.starts
+    if table.untyped:
+        types = _number_types(table) if writer.keeps_types else {}
+    else:
+        types = _common_types(table) if isinstance(writer, ParquetWriter) else {}
+    columns = [(name, types.get(name), table.notation(name)) for name in table.columns]
+    starts = table.starts
 
     def visit(number: int, chunk: pl.DataFrame) -> tuple[Any, ScoredCounts]:
         added, counts = score(number, chunk)
         if beside is not None:
             more = beside.slice(starts[number], chunk.height)
             added = added.drop("note").hstack([*more.get_columns(), added["note"]])
-        kept = [_kept(chunk[name], numbers.get(name), types.get(name)) for name in columns]
+        kept = [_kept(chunk[name], dtype, notation) for name, dtype, notation in columns]
         scored, renamed = _side_by_side(kept, added)
         piece, changed = writer.pack(scored, number)
         return piece, replace(counts, remarks=renamed + changed)
@@ -89,12 +92,7 @@ def _writer(table: DataTable, ending: str, lang: str) -> Writer:
     return CsvWriter("\t" if ending == ".tsv" else separator, decimal, table.source.n_chunks == 1)
 
 
-class _NumberColumn(NamedTuple):
-    notation: Notation
-    whole: bool
-
-
-def _number_columns(table: DataTable) -> dict[str, _NumberColumn]:
+def _number_types(table: DataTable) -> dict[str, pl.DataType]:
     """The text columns that can be stored as numbers with nothing lost."""
     notations = {name: table.notation(name) for name in table.columns}
 
@@ -112,12 +110,12 @@ def _number_columns(table: DataTable) -> dict[str, _NumberColumn]:
     whole = next(chunks)
     for later in chunks:
         whole = {name: whole[name] and later[name] for name in whole if name in later}
-    return {name: _NumberColumn(notations[name], whole[name]) for name in whole}
+    return {name: pl.Int64() if whole[name] else pl.Float64() for name in whole}
 
 
 def _common_types(table: DataTable) -> dict[str, pl.DataType]:
     """Where files or partitions differ in a column's type, one that holds all its cells."""
-    if table.untyped or len(table.paths) == 1 or table.source.n_chunks == 1:
+    if len(table.paths) == 1 or table.source.n_chunks == 1:
         return {}
     found: dict[str, set[pl.DataType]] = {name: set() for name in table.columns}
     for schema in table.scan(READING, lambda _number, chunk: chunk.schema, Request()):
@@ -134,13 +132,14 @@ def _supertype(types: set[pl.DataType]) -> pl.DataType:
     return pl.String()
 
 
-def _kept(cells: pl.Series, number: _NumberColumn | None, dtype: pl.DataType | None) -> pl.Series:
-    if number is not None:
-        values = plain_numbers(cells, number.notation).fill_nan(None)
-        return values.cast(pl.Int64) if number.whole else values
+def _kept(cells: pl.Series, dtype: pl.DataType | None, notation: Notation) -> pl.Series:
     if dtype == pl.String or cells.dtype == pl.Object:
         return as_text(cells)
-    return cells if dtype is None else cells.cast(dtype)
+    if dtype is None:
+        return cells
+    if cells.dtype == pl.String and dtype.is_numeric():
+        cells = plain_numbers(cells, notation).fill_nan(None)
+    return cells.cast(dtype)
 
 
 def _side_by_side(kept: list[pl.Series], added: pl.DataFrame) -> tuple[pl.DataFrame, Remarks]:
