@@ -7,6 +7,7 @@ from functools import cache
 from threading import RLock
 from typing import Any, Literal
 
+import numpy as np
 from matplotlib import font_manager, style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -112,7 +113,7 @@ class _DrawnOnce(Axes):
                 if not axis.get_label_text():
                     axis.set_label_coords(0, 0)
             whole = super().get_tightbbox(*arguments, **options) or self.bbox
-            self._margins = whole.extents - self.bbox.extents
+            self._margins = np.subtract(whole.extents, self.bbox.extents)
             self._keep_label_beside(self.xaxis, 0.5, 0)
             self._keep_label_beside(self.yaxis, 0, 0.5)
         return Bbox.from_extents(*(self.bbox.extents + self._margins))
