@@ -155,16 +155,17 @@ class Code:
 
 @dataclass(frozen=True)
 class Finding:
-    """A short paragraph. The terminal has room for the `lead` and the `cautions` alone."""
+    """A short paragraph. The terminal has no room for the `details`."""
 
     topic: Message
     lead: Sequence[Message]
     cautions: Sequence[Message] = ()
     details: Sequence[Message] = ()
+    closing: Sequence[Message] = ()  # about the paragraphs that follow
 
     @property
     def sentences(self) -> list[Message]:
-        return [*self.lead, *self.cautions, *self.details]
+        return [*self.lead, *self.cautions, *self.details, *self.closing]
 
 
 Item = Message | Grid | Chart | Formulas | Code

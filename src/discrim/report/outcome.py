@@ -91,9 +91,6 @@ class Outcome:
     def _language(self, lang: str | None) -> str:
         return self.lang if lang is None else choice("lang", lang, LANGUAGES)
 
-    def __str__(self) -> str:
-        return self.summary()
-
     def __repr__(self) -> str:
         return self.summary()
 

@@ -42,7 +42,8 @@ def _render(content: Overview, lang: str, width: int, *, bold: bool) -> str:
     indent = max(columns_taken(show(finding.topic, lang)) for finding in shown) + 2
     for finding in shown:
         topic = Text(show(finding.topic, lang), "bold")
-        for line in wrap(paragraph([*finding.lead, *finding.cautions], lang), width - indent):
+        text = paragraph([*finding.lead, *finding.cautions, *finding.closing], lang)
+        for line in wrap(text, width - indent):
             console.print(Text.assemble(topic, " " * (indent - topic.cell_len), line))
             topic = Text()
     if grid := content.key_table:

@@ -127,3 +127,31 @@ def test_the_plot_of_the_original_functions_comes_before_the_rotated_ones():
     found = [item for item in items(analyze(THREE, rotate=True)) if isinstance(item, Grid | Chart)]
     names = [item.source if isinstance(item, Grid) else item.name for item in found]
     assert names.index("loadings") < names.index("rotation")
+
+
+def with_gaps():
+    return TWO.with_columns(pl.when(pl.int_range(len(TWO)) % 3 > 0).then("x1"))
+
+
+@pytest.mark.parametrize("method", ["linear", "fisher", "logistic"])
+def test_an_equation_says_what_stands_for_a_missing_value(method):
+    said = words(analyze(with_gaps(), method=method, folds=2))
+    assert "A missing value is first filled in" in said
+    assert "A term marked (missing) is 1 if the case lacks that value" in said
+    assert "missing" not in words(analyze(TWO, method=method, folds=2, sections=["findings"]))
+
+
+def test_plotted_odds_ratios_are_per_the_deviation_of_the_observed_values():
+    data = with_gaps()
+    analysis = analyze(data, **LOGISTIC)
+    slope = analysis.tables["logistic_coefficients"].filter(variable="x1")["estimate"].item()
+    points = analysis.plot("odds_ratios").axes[0].collections[-1].get_offsets()
+    assert points[0, 0] == pytest.approx(np.exp(slope * data["x1"].std()), rel=1e-9)
+
+
+def test_a_test_sets_figures_are_not_said_to_be_the_training_cases():
+    analysis = analyze(TWO, test_size=0.3, **LOGISTIC)
+    accuracy = document(analysis.results, "en").overview.findings[0]
+    assert str(accuracy.sentences[-1]).startswith("The next paragraphs are from the training")
+    assert "the share called positive and the cost follow the priors" in words(analysis)
+    assert "its intercept with the slope held at 1" in words(analysis)

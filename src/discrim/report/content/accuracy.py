@@ -21,15 +21,14 @@ def accuracy_finding(facts: Facts, *, of_probabilities: bool = False) -> Finding
     lead = [*cost, *accuracy] if facts.settings.get("costs") else [*accuracy, *cost]
     lead += [*diagnostics.cutoff_in_words(facts), *diagnostics.doubt_in_words(facts)]
     cautions = [*_shortcomings(facts), *facts.notes(table="confusion")]
-    if facts.validation == "test":
-        cautions.append(
-            _("The next paragraphs are from the training cases, unless they name the test set.")
-        )
     ranking, calibration = list(_auc(facts)), list(diagnostics.calibration(facts))
     if of_probabilities:
         lead, ranking, calibration = lead + ranking[:1], ranking[1:], []
     details = [*diagnostics.predictive_values(facts), *ranking, *_optimism(facts), *calibration]
-    return Finding(_("Accuracy"), lead, cautions, details)
+    closing = [_("The next paragraphs are from the training cases, unless they name the test set.")]
+    return Finding(
+        _("Accuracy"), lead, cautions, details, closing if facts.validation == "test" else ()
+    )
 
 
 def _headline(facts: Facts) -> Message:

@@ -171,7 +171,8 @@ def cutoff_grid(facts: Facts) -> Iterator[Item]:
         validation=VALIDATIONS[facts.validation],
     )
     reading = _("A case is positive from this probability on; the cut-off in force is marked.")
-    notes: tuple[Message, ...] = ()
+    prevalence = _("Predictive values, the share called positive and the cost follow the priors.")
+    notes: tuple[Message, ...] = (prevalence,)
     if not (facts.settings.get("costs") or facts.settings.get("cutoff")):
         advice = _(
             "The best row flatters itself: {--cutoff youden} or {--cutoff sensitivity=0.9} "

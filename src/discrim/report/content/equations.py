@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -113,7 +113,21 @@ def logistic_equations(facts: Facts) -> list[Item]:
             "These are the log odds under the given priors, as cases are scored. The constants in "
             "the table of coefficients are for groups as common as they are in the data."
         )
-    return [*_formulas(_("Logistic model"), reading, equations), *decision_in_words(facts)]
+    items = [*_formulas(_("Logistic model"), reading, equations), *decision_in_words(facts)]
+    return [*items, *_missing_values(facts, items)]
+
+
+def _missing_values(facts: Facts, items: Sequence[Item]) -> Iterator[Message]:
+    """What to put into the equations among these items for a value that a case lacks."""
+    if not any(isinstance(item, Formulas) for item in items):
+        return
+    if any(column.filled for column in facts.model.schema.predictors):
+        yield _("A missing value is first filled in from the others, as the saved model does it.")
+    if any(column.indicator for column in facts.model.schema.predictors):
+        yield _(
+            "A term marked {mark} is 1 if the case lacks that value, and 0 otherwise.",
+            mark=_("(missing)"),
+        )
 
 
 def _prior_factors(facts: Facts) -> Floats:
@@ -126,8 +140,10 @@ def discriminant_equations(facts: Facts) -> list[Item]:
     if facts.table("fisher_coefficients"):
         reading = fisher_reading(facts, facts.row("fisher_cutoff"))
         y = equation(facts, "y", log_odds(facts, *facts.groups)[1] | {(): 0.0})
-        return [*_formulas(_("Fisher's discriminant function"), reading, [y]), *_doubt(facts)]
-    return [*_rule_equations(facts), *_canonical_equations(facts)]
+        items = [*_formulas(_("Fisher's discriminant function"), reading, [y]), *_doubt(facts)]
+    else:
+        items = [*_rule_equations(facts), *_canonical_equations(facts)]
+    return [*items, *_missing_values(facts, items)]
 
 
 def _rule_equations(facts: Facts) -> list[Item]:

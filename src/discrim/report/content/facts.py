@@ -148,16 +148,9 @@ class Facts:
 
     def spreads(self, variables: Sequence[str | None]) -> tuple[Floats, Floats]:
         """Each variable's mean and standard deviation over all cases; 1 and 0 for the constant."""
-        table = self.tables["means"]
-        means, sds = (
-            table.matrix(name, variable=variables, group=self.groups) for name in ("mean", "sd")
-        )
-        means, sds, total = np.nan_to_num(means, nan=1.0), np.nan_to_num(sds), self.counts.sum()
-        grand = means @ self.counts / total
-        squares = (
-            np.square(sds) @ (self.counts - 1) + np.square(means - grand[:, None]) @ self.counts
-        )
-        return grand, np.sqrt(squares / (total - 1))
+        table = self.tables["total_means"]
+        means, sds = (table.matrix(name, variable=variables) for name in ("mean", "sd"))
+        return np.nan_to_num(means, nan=1.0), np.nan_to_num(sds)
 
     @cached_property
     def first_levels(self) -> dict[str, str]:

@@ -19,9 +19,8 @@ MANY_VARIABLES = 200
 
 
 def column(facts: Facts, table: Table, name: str, heading: Text | None = None) -> Series:
-    usual_heading, style = COLUMNS.get(
-        name, (name, None if table[name].dtype == object else MEASURE)
-    )
+    unlisted = name, None if table[name].dtype == object else MEASURE
+    usual_heading, style = COLUMNS.get(name, unlisted)
     values: Any = table[name] if style else table.cells(name)
     if name == "variable":
         values = variable_names(facts, values)

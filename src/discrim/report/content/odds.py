@@ -1,6 +1,7 @@
 """Odds ratios, each per a step of its variable that makes it readable."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -78,14 +79,14 @@ def _ratio(row: dict[str, float]) -> Message | Number:
     return with_interval(row | limits, _style(row), "odds_ratio")
 
 
-def leading_odds_ratios(facts: Facts, coefficients: Table, reference: str) -> list[Message]:
+def leading_odds_ratios(facts: Facts, coefficients: Table, reference: str) -> Iterator[Message]:
     """Those farthest from 1 for their standard errors, of the positive group or else of one."""
     table = per_step(facts, coefficients)
     rows = table.take(np.argsort(-np.abs(table.numbers("z")), kind="stable")).rows()
     comparisons = _comparisons(facts)
     rows = [row for row in rows if row["variable"] in comparisons and row["odds_ratio"]]
     if not rows:
-        return []
+        return
     rows = [row for row in rows if row["group"] == facts.positive] or rows
     named = []
     for row in [row for row in rows if row["group"] == rows[0]["group"]][:_MOST_NAMED]:
@@ -96,14 +97,13 @@ def leading_odds_ratios(facts: Facts, coefficients: Table, reference: str) -> li
             named.append(_("{ratio} per unit of {variable}", **values))
         else:
             named.append(_("{ratio} per {step} of {variable}", step=PRECISE(row["step"]), **values))
-    message = _(
+    yield _(
         "The odds ratios of '{group}' against '{reference}', other variables being equal, are: "
         "{ratios}.",
         group=rows[0]["group"],
         reference=reference,
         ratios=named,
     )
-    return [message]
 
 
 def _comparisons(facts: Facts) -> dict[str, Text | None]:

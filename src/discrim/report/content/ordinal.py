@@ -13,13 +13,12 @@ _MOST_NAMED = 6
 
 def model_finding(facts: Facts) -> Finding:
     fit = facts.row("ordinal_fit")
-    lead = [
-        _(
-            "The groups are taken in this order, from the lowest: {groups}. If that is not their "
-            "order, give it with {--groups}.",
-            groups=some_of(facts.groups),
-        )
-    ]
+    order = _(
+        "The groups are taken in this order, from the lowest: {groups}. If that is not their "
+        "order, give it with {--groups}.",
+        groups=some_of(facts.groups),
+    )
+    lead = [order]
     if fit["p"] is not None:
         test = {"test": cite_model_test(facts, "ordinal_fit")}
         lead.append(

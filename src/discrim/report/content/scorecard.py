@@ -1,7 +1,7 @@
 """A scorecard as a clerk would use it: the card, what its total means, and where to cut."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,23 +55,22 @@ def _extremes(facts: Facts) -> tuple[int, int]:
     return sum(int(one.min()) for one in points), sum(int(one.max()) for one in points)
 
 
-def _cutoff_in_points(facts: Facts) -> list[Message]:
+def _cutoff_in_points(facts: Facts) -> Iterator[Message]:
     """The equation is monotone in the points, so the decision turns at one total."""
     decision, (positive, other) = facts.model.decision, positive_and_other(facts)
     if (cutoff := decision.cutoff_in_force) is None or not 0 < cutoff < 1:
-        return []
+        return
     right = log_odds(facts, other, positive)[1]
     turn = (math.log((1 - cutoff) / cutoff) - right.get((), 0.0)) / right["points",]
     # A case just at the turn is positive by a cut-off, and else goes to the first group.
     tie = TIE * abs(turn) * (1 if decision.cutoff is not None or decision.positive == 0 else -1)
-    message = _(
+    yield _(
         "A case with {points} points or fewer goes to '{positive}', and one with more to "
         "'{other}'.",
         points=_POINTS(math.floor(turn + tie)),
         positive=positive,
         other=other,
     )
-    return [message]
 
 
 def card_finding(facts: Facts) -> Finding:

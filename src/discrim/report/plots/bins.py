@@ -36,10 +36,8 @@ def bins(plot: Plot, facts: Facts) -> None:
         axes.tick_params(axis="y", length=0)
         plot.percent_axis(axes.xaxis)
     highest = max(part.numbers("share_positive").max() for _name, part in parts)
-    panels[0].set_xlim(0, 1.45 * highest)
-    panels[0].set_xticks(
-        [tick for tick in panels[0].get_xticks() if tick <= min(1, 1.45 * highest)]
-    )
+    panels[0].set_xlim(0, right := 1.45 * highest)  # with room for the bars' labels
+    panels[0].set_xticks([tick for tick in panels[0].get_xticks() if tick <= min(1, right)])
     if len(parts) % width:
         panels[-1].set_visible(False)
         panels[-1 - width].tick_params(labelbottom=True)

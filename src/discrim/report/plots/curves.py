@@ -16,7 +16,8 @@ from discrim.report.plots.plot import INK, Plot, colour, marker
 
 
 def learning_curves(plot: Plot, facts: Facts) -> None:
-    _overall(plot, StudyCurves(facts), "accuracy", StudyCurves(facts).baseline)
+    curves = StudyCurves(facts)
+    _overall(plot, curves, "accuracy", curves.baseline)
 
 
 def balanced_curves(plot: Plot, facts: Facts) -> None:

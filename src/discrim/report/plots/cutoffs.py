@@ -4,7 +4,7 @@ import numpy as np
 
 from discrim.i18n import _
 from discrim.report.content.facts import Facts
-from discrim.report.content.vocabulary import COLUMNS, with_value
+from discrim.report.content.vocabulary import with_value
 from discrim.report.plots.plot import COLOURS, INK, MUTED, Plot
 from discrim.report.plots.validation import unit_square
 from discrim.report.text import CUTOFF
@@ -15,14 +15,10 @@ def cost(plot: Plot, facts: Facts) -> None:
     cutoffs = table.numbers("cutoff")
     costs, rates = plot.panels(4.4, rows=2, sharex=True)
     costs.plot(cutoffs, table.numbers("expected_cost"), color=INK)
-    costs.set(ylabel=plot.wrapped(COLUMNS["expected_cost"][0], 24), ylim=(0, None))
-    handles, labels = [], []
-    for name, colour, dashes in (
-        ("sensitivity", COLOURS[0], "-"),
-        ("specificity", COLOURS[1], "-."),
-    ):
-        handles += rates.plot(cutoffs, table.numbers(name), color=colour, linestyle=dashes)
-        labels.append(plot.text(COLUMNS[name][0]))
+    costs.set(ylabel=plot.wrapped(_("Expected cost"), 24), ylim=(0, None))
+    handles = rates.plot(cutoffs, table.numbers("sensitivity"), color=COLOURS[0])
+    handles += rates.plot(cutoffs, table.numbers("specificity"), "-.", color=COLOURS[1])
+    labels = [plot.text(_("Sensitivity")), plot.text(_("Specificity"))]
     label = _("Cut-off for the probability of '{group}'", group=plot.name(str(facts.positive)))
     rates.set(xlabel=plot.text(label), xlim=(0, 1), ylim=(-0.02, 1.02))
     plot.percent_axis(rates.yaxis)

@@ -11,7 +11,7 @@ from discrim.report.content.captions import MOST_PANELS, MOST_POINTS
 from discrim.report.plots.plot import INK, Plot, colour, marker
 from discrim.report.text import columns_taken
 
-_MOST_VECTOR_POINTS = 600
+MOST_VECTOR_POINTS = 600
 _LONGEST_DIRECT_LABEL, _LONGEST_CROWDED_LABEL = 16, 4
 # A label's size as a share of the axes: the width of a letter, and the height of a line.
 _LETTER, _LINE = 0.0135, 0.055
@@ -34,7 +34,7 @@ def scatter_cases(axes: Axes, points: Floats, codes: Ints, groups: Sequence[int]
             markeredgewidth=0,
             color=colour(index),
             alpha=0.65 if drawn < 2000 else 0.45,
-            rasterized=drawn > _MOST_VECTOR_POINTS,
+            rasterized=drawn > MOST_VECTOR_POINTS,
         )
 
 
@@ -68,10 +68,8 @@ def label_groups(
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
     points = np.reshape([point for _name, point in cases], (-1, 2))
     axes.plot(*points.T, "o", ms=8, mfc="none", mec=INK, mew=0.8)
-    tags, places = (
-        [*tags, *(plot.name(name, 16) for name, _point in cases)],
-        np.vstack([places, points]),
-    )
+    tags = [*tags, *(plot.name(name, 16) for name, _point in cases)]
+    places = np.vstack([places, points])
     marks, anchors = (
         (each - limits[:, 0]) / np.diff(limits).T for each in (np.vstack([centres, points]), places)
     )

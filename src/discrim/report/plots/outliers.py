@@ -7,6 +7,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from discrim.i18n import _
 from discrim.report.content.facts import Facts
+from discrim.report.plots.groups import MOST_VECTOR_POINTS
 from discrim.report.plots.plot import MUTED, Plot, colour
 
 # Far outliers would squeeze all the other cases into a corner of linear axes.
@@ -14,17 +15,12 @@ _LONGEST_LINEAR_AXIS = 30
 
 
 def robust_distances(plot: Plot, facts: Facts) -> None:
-    tables = facts.tables
-    table = tables["robust_distances"]
+    table = facts.tables["robust_distances"]
     points = np.array([table["classical_distance"], table["robust_distance"]])
-    aside = np.isin(table["row"], tables["set_aside"]["row"])
+    aside = np.isin(table["row"], facts.tables["set_aside"]["row"])
     axes = plot.axes(4.2, _("Classical distance"), _("Robust distance"))
-    style: dict[str, Any] = {
-        "linestyle": "none",
-        "markersize": 3.5,
-        "alpha": 0.65,
-        "rasterized": len(aside) > 600,
-    }
+    many = len(aside) > MOST_VECTOR_POINTS
+    style: dict[str, Any] = {"linestyle": "none", "ms": 3.5, "alpha": 0.65, "rasterized": many}
     handles = [
         *axes.plot(*points[:, ~aside], marker="o", mew=0, color=colour(0), **style),
         *axes.plot(*points[:, aside], marker="x", color=colour(1), **style),

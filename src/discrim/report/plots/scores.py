@@ -29,9 +29,8 @@ _MOST_CUTOFFS_LABELLED = 2
 
 def case_scores(facts: Facts, count: int) -> Floats:
     """(count, cases)."""
-    model, sample = facts.model, facts.sample
-    assert model.projection is not None
-    return model.projection(sample.x)[:count]
+    assert facts.model.projection is not None
+    return facts.model.projection(facts.sample.x)[:count]
 
 
 def centroids(facts: Facts, groups: Sequence[int], count: int) -> Floats:
@@ -53,14 +52,10 @@ def canonical(plot: Plot, facts: Facts) -> None:
         return
     sample, groups = facts.sample, facts.largest_groups(MOST_GROUPS)
     scores, centres = case_scores(facts, 2), centroids(facts, groups, 2)
-    axes = plot.axes(
-        4.2 if len(groups) <= MOST_HISTOGRAMS else 5.0,
-        function_label(facts, 1),
-        function_label(facts, 2),
-    )
+    height, weight = (4.2, 1.1) if len(groups) <= MOST_HISTOGRAMS else (5.0, 0.5)
+    axes = plot.axes(height, function_label(facts, 1), function_label(facts, 2))
     scatter_cases(axes, scores, sample.y, groups)
     coverage = 0.95 if len(facts.groups) <= MOST_PANELS else 0.5
-    weight = 1.1 if len(groups) <= MOST_HISTOGRAMS else 0.5
     for index, group in enumerate(groups):
         own = sample.y == group
         if own.sum() > 2:

@@ -39,7 +39,7 @@ def drift_name(facts: Facts, variable: str | None) -> Text:
     return _("Predicted group") if by_group else _("Probability of '{group}'", group=group)
 
 
-def _listed(facts: Facts, rows: list[dict[str, Any]]) -> list[Text]:
+def _listed(rows: list[dict[str, Any]]) -> list[Text]:
     names = [_("the score") if row["variable"] is None else row["variable"] for row in rows]
     named = [with_value(name, RATIO(row["psi"])) for name, row in zip(names, rows, strict=True)]
     more = [_("{count} more", count=COUNT(len(named) - _MOST_NAMED))]
@@ -73,17 +73,16 @@ def drift_finding(facts: Facts) -> Finding:
     if not rows:
         text = _("To measure it, make the model again with this version of discrim.")
         return Finding(_("Drift"), [text])
-    shifted, unclear = (
-        [r for r in rows if r["shift"] in kinds] for kinds in (SHIFTED, ["unclear"])
-    )
+    shifted = [row for row in rows if row["shift"] in SHIFTED]
+    unclear = [row for row in rows if row["shift"] == "unclear"]
     lead, cautions = [], []
     if shifted:
-        names = _listed(facts, shifted)
+        names = _listed(shifted)
         lead.append(
             _("By the population stability index (PSI), these have shifted: {names}.", names=names)
         )
     elif not unclear:
-        names = _listed(facts, [max(rows, key=lambda row: row["psi"])])
+        names = _listed([max(rows, key=lambda row: row["psi"])])
         lead.append(
             _(
                 "Every population stability index (PSI) is below 0.1; the largest is in {names}.",
@@ -93,7 +92,7 @@ def drift_finding(facts: Facts) -> Finding:
     if unclear:
         message = _(
             "The PSI reaches 0.1 in {names}, but so few cases can give that by chance.",
-            names=_listed(facts, unclear),
+            names=_listed(unclear),
         )
         lead.append(message)
     for row in table.take(table.numbers("share_outside") > 0.5).rows()[:_MOST_NAMED]:

@@ -86,8 +86,8 @@ def _intervals(facts: Facts) -> Iterator[Message]:
         )
     if has_interval("calibration_slope"):
         yield _(
-            "Calibration was measured by the slope and the intercept of the outcome on the "
-            "validated log odds."
+            "Calibration was measured by the slope of a logistic regression of the outcome on the "
+            "validated log odds, and by its intercept with the slope held at 1."
         )
     if len(facts.groups) > 2 and facts.performance.get("auc") is not None:
         yield _("The overall AUC is the mean over pairs of groups ({source}).", source=works.HAND)
@@ -132,13 +132,13 @@ def tests(facts: Facts, shown: set[str]) -> Iterator[Message]:
             source=works.HOSMER,
         )
     if "rotation" in shown:
-        standardized = facts.settings["rotate_coefficients"]
+        rotated = _("structure coefficients")
+        if facts.settings["rotate_coefficients"]:
+            rotated = _("standardized coefficients")
         yield _(
             "The canonical functions were rotated by varimax of their {coefficients}, with "
             "Kaiser's normalization ({source}).",
-            coefficients=_("standardized coefficients")
-            if standardized
-            else _("structure coefficients"),
+            coefficients=rotated,
             source=works.KAISER,
         )
     if permutations := facts.row("permutation").get("permutations"):

@@ -175,10 +175,8 @@ def failures_finding(curves: StudyCurves) -> Finding:
         # Small samples often fail. If the largest do too, the reader needs to know why.
         persistent = own.where(fraction=curves.fractions[-1], unreliable=True)
         lead.append(causes[method] if persistent else message)
-    details = [
-        _(
-            "Failed fits are not averaged in. A point at which over 10% failed is marked, and no "
-            "conclusion rests on it."
-        )
-    ]
-    return Finding(_("Failed fits"), lead, details=details if lead else [])
+    detail = _(
+        "Failed fits are not averaged in. A point at which over 10% failed is marked, and no "
+        "conclusion rests on it."
+    )
+    return Finding(_("Failed fits"), lead, details=[detail] if lead else [])
