@@ -8,7 +8,8 @@ from discrim.numerics.cases import ArrayCases
 from discrim.numerics.design_effects import DesignEffects
 from discrim.numerics.moments import gather_moments
 from discrim.numerics.survey import Sampling
-from discrim.numerics.terms import Term
+from discrim.numerics.sweep import WilksCriterion
+from discrim.numerics.terms import Term, numeric_terms
 
 TERMS = (Term(0, 1), Term(1, 3), Term(3, 4))
 
@@ -51,3 +52,15 @@ def test_a_term_has_one_effect_on_entry_and_on_removal(clustered):
         expected = by_definition(x, y, w, units, strata, np.flatnonzero(others), term)
         assert_allclose(np.ravel(design(others, np.array([position]), removing=False)), expected)
         assert_allclose(removal[position], expected)
+
+
+@pytest.mark.parametrize("rare", [False, True])
+def test_subject_noise_enters_no_more_often_than_the_threshold_says(rare):
+    """With 10 subjects against 50. A rare trait is often absent from the 10."""
+    units, p = np.arange(300) // 5, 600
+    x = np.random.default_rng(0).normal(size=(60, p))[units]
+    cases = ArrayCases(1.0 * (x > 1) if rare else x, 1 * (units < 10), 2, subjects=units)
+    moments, terms = gather_moments(cases, "pooled"), numeric_terms(p)
+    design = DesignEffects(cases, Sampling(True, units=(60,)), moments, terms)
+    tests = WilksCriterion(moments, terms, design).entry_tests(np.arange(p))
+    assert 0 < np.mean(tests.log_p < np.log(0.05)) < 0.065

@@ -13,7 +13,7 @@ import numpy as np
 
 from discrim import progress
 from discrim.i18n import _
-from discrim.numerics.arrays import Floats, Ints
+from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.cases import Block, Cases
 from discrim.numerics.significance import FTest
 from discrim.numerics.survey import (
@@ -24,14 +24,15 @@ from discrim.numerics.survey import (
     total_covariance,
     wald_statistic,
 )
+from discrim.numerics.threads import single_threaded_blas
 from discrim.numerics.whitening import TOLERANCE
 
-# The numbers in all the subjects' information matrices. Beyond that there is no correction, and
-# so the subjects must be many enough to need none.
-_MOST_CORRECTED_VALUES, _SUBJECTS_PER_COEFFICIENT = 20_000_000, 20
+# The correction holds q^2 numbers for each subject. It is made if that is cheap, or if the subjects
+# are too few to do without it.
+_CHEAP_VALUES, _MOST_VALUES, _SUBJECTS_PER_COEFFICIENT = 1_000_000, 20_000_000, 20
 # Pairs of subjects add little to a test of many coefficients, and only there do they cost much.
 _MOST_VALUES_PAIRED = 1000
-_SUBJECTS_AT_A_TIME = 500
+_SUBJECTS_AT_A_TIME = 100
 
 
 class Derivative(NamedTuple):
@@ -52,15 +53,19 @@ def has_sandwich(sampling: Sampling, q: int) -> bool:
     """Whether the design calls for one, and that of q coefficients can be had."""
     if sampling.independent or not sampling.can_estimate(q):
         return False
-    many = sum(sampling.units) >= _SUBJECTS_PER_COEFFICIENT * q
-    return sampling.survey or many or _is_corrected(sampling, q)
+    return sampling.survey or _has_many_units(sampling, q) or _is_corrected(sampling, q)
+
+
+def _has_many_units(sampling: Sampling, q: int) -> bool:
+    return sum(sampling.units) >= _SUBJECTS_PER_COEFFICIENT * q
 
 
 def _is_corrected(sampling: Sampling, q: int) -> bool:
-    small = sum(sampling.units) * q**2 <= _MOST_CORRECTED_VALUES
-    return sampling.clustered and not sampling.survey and small
+    most = _CHEAP_VALUES if _has_many_units(sampling, q) else _MOST_VALUES
+    return sampling.clustered and not sampling.survey and sum(sampling.units) * q**2 <= most
 
 
+@single_threaded_blas()
 def sandwich(
     cases: Cases, sampling: Sampling, derivatives: Derivatives, uncentring: Floats, n_slopes: int
 ) -> "Sandwich":
@@ -132,40 +137,48 @@ class CorrectedSandwich:
 
     covariance: Floats
     contrasts: Floats  # (q, q): each reported coefficient, in terms of those of information 1
-    leverages: Floats  # (subjects, q): the eigenvalues of H_i
-    axes: Floats  # (subjects, q, q): its eigenvectors, in the columns
+    own: Floats  # (q, subjects, q): H_i^1/2 c for each of the contrasts c, in any rotation
+    shared: Floats  # (q, subjects, q): H_i (1 - H_i)^-1/2 c
+    untestable: Bools  # (q,): one subject alone decides the coefficient, and has no residual
 
     @classmethod
     def of(cls, scores: Floats, information: Floats, uncentring: Floats) -> "CorrectedSandwich":
-        """From each subject's totals. The `information` is overwritten."""
+        """From each subject's totals."""
         whitening = np.linalg.inv(np.linalg.cholesky(information.sum(axis=0))).T
-        leverages, axes = np.empty_like(scores), information
-        for start in range(0, len(scores), _SUBJECTS_AT_A_TIME):
-            progress.advance(_("Allowing for the subjects"), start, len(scores))
+        contrasts, (n, q) = uncentring @ whitening, scores.shape
+        influences, (own, shared), alone = np.empty((n, q)), np.empty((2, q, n, q)), np.zeros(q)
+        for start in range(0, n, _SUBJECTS_AT_A_TIME):
+            progress.advance(_("Allowing for the subjects"), start, n)
             part = slice(start, start + _SUBJECTS_AT_A_TIME)
-            leverages[part], axes[part] = np.linalg.eigh(whitening.T @ axes[part] @ whitening)
-        along = np.einsum("iq,iqa->ia", scores @ whitening, axes) * _inflation(leverages)
-        contrasts = uncentring @ whitening
-        influences = np.einsum("ia,iqa->iq", along, axes) @ contrasts.T
-        return cls(influences.T @ influences, contrasts, leverages, axes)
+            h, axes = np.linalg.eigh(whitening.T @ information[part] @ whitening)
+            h, along = h.clip(0, 1)[:, None], contrasts @ axes
+            exact = h > 1 - TOLERANCE
+            inflation = np.where(exact, np.inf, 1 - h) ** -0.5
+            score = (scores[part] @ whitening)[:, None] @ axes
+            influences[part] = (along * inflation * score).sum(axis=2)
+            own[:, part] = (along * np.sqrt(h)).swapaxes(0, 1)
+            shared[:, part] = ((along * h * inflation) @ axes.mT).swapaxes(0, 1)
+            alone += np.square(along * exact).sum(axis=(0, 2))
+        untestable = alone > TOLERANCE * np.square(contrasts).sum(axis=1)
+        return cls(influences.T @ influences, contrasts, own, shared, untestable)
 
+    @single_threaded_blas()
     def df(self, tested: Ints) -> float:
         """Of the Wishart matrix that varies as much as the covariance of k coefficients does.
 
         It is k (k + 1) / sum_ij [tr(P_ij^2) + (tr P_ij)^2] over pairs of subjects. With C an
         orthonormal basis of the contrasts, P_ii = C' H_i C, P_ij = -R_i' R_j and
-        R_i = H_i (1 - H_i)^-1/2 C. It is NaN where one subject alone decides a coefficient.
+        R_i = H_i (1 - H_i)^-1/2 C.
         """
-        basis = np.linalg.qr(self.contrasts[tested].T).Q
-        (q, k), along, inflation = basis.shape, self.axes.mT @ basis, _inflation(self.leverages)
-        if not k or np.square(along[inflation == 0]).sum() > TOLERANCE:
+        q, k = len(self.contrasts), len(tested)
+        if not k or self.untestable[tested].any():
             return np.nan
-        variance = _variance_of(along.mT @ (self.leverages[:, :, None] * along))
+        to_basis = np.linalg.inv(np.linalg.qr(self.contrasts[tested].T).R)
+        variance = _own_terms(np.tensordot(self.own[tested], to_basis, (0, 0)))
         if q * k <= _MOST_VALUES_PAIRED:
-            r = self.axes @ ((self.leverages * inflation)[:, :, None] * along)
-            flat = r.reshape(len(r), q * k)
-            sums = (flat.T @ flat).reshape(q, k, q, k)
-            variance += (sums * (sums + sums.swapaxes(1, 3))).sum() - _variance_of(r.mT @ r)
+            r = np.tensordot(self.shared[tested], to_basis, (0, 0))
+            sums = np.tensordot(r, r, (0, 0))
+            variance += (sums * (sums + sums.swapaxes(1, 3))).sum() - _own_terms(r)
         return float(k * (k + 1) / variance)
 
     def term_test(self, estimates: Floats, tested: Ints) -> tuple[float, float]:
@@ -177,13 +190,9 @@ class CorrectedSandwich:
 Sandwich = SurveySandwich | CorrectedSandwich
 
 
-def _inflation(leverages: Floats) -> Floats:
-    """(1 - h)^-1/2, or 0 where a subject is fitted exactly and so has no residual."""
-    return np.asarray(np.where(leverages < 1 - TOLERANCE, 1 - leverages, np.inf) ** -0.5)
-
-
-def _variance_of(p: Floats) -> float:
-    """The sum of tr(P^2) + (tr P)^2 over symmetric matrices."""
+def _own_terms(roots: Floats) -> float:
+    """The sum of tr(P^2) + (tr P)^2 for P = A'A, over the (subjects, q, k) matrices A."""
+    p = roots.mT @ roots
     return float(np.square(p).sum() + np.square(np.linalg.trace(p)).sum())
 
 

@@ -6,19 +6,23 @@ model's other terms, each scaled to a scatter of 1. The effect is that of the to
 partial correlations, whose variances would be 1 / n for n independent rows.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from discrim import progress
+from discrim.errors import FitError
+from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.cases import Block, Cases
 from discrim.numerics.moments import Moments
 from discrim.numerics.screening import varies
-from discrim.numerics.survey import Sampling, over_units, sums_by_stratum
+from discrim.numerics.survey import Sampling, over_units, subject_totals, sums_by_stratum
 from discrim.numerics.terms import Term
+from discrim.numerics.threads import single_threaded_blas
 from discrim.numerics.whitening import TOLERANCE, Scaling, factorize, inverse_sd
 
 
@@ -36,108 +40,151 @@ class DesignEffects:
     moments: Moments
     terms: Sequence[Term]
 
+    @single_threaded_blas()
     def __call__(self, inside: Bools, tested: Ints, *, removing: bool) -> Correction:
         """For a model of the `inside` variables, of which none follows from the others."""
         if not len(tested):
             return Correction(np.empty(0), np.empty(0))
-        spans = [np.arange(self.terms[term].start, self.terms[term].stop) for term in tested]
-        owners = np.repeat(np.arange(len(spans)), list(map(len, spans)))
-        by_term = partial(np.bincount, owners)
-        influence, usable = _influence(self.moments, inside, spans, owners, removing)
-        sizes, v = np.array(self.sampling.units), len(owners)
-        k = int(self.moments.groups_present) - 1
-        sums, squares, between, counts = over_units(
-            self.cases, self.sampling, influence, partial(_summarize, len(sizes), v * k)
-        )
-        design_df, ranks = counts.sum() - np.count_nonzero(counts), np.maximum(by_term(usable), 1)
-        of_d, of_e, of_model = np.split(between, [v * k, v * k + v])
-        # The units lose a degree of freedom to each regressor, as far as it varies between them.
-        df = design_df + 1 - of_model.sum() + removing * by_term(of_e)
-        df = np.where(df > 1 - TOLERANCE, df, np.nan)
+        progress.advance(_("Selecting variables"), int(inside.sum()), len(inside))
+        residuals = _Residuals.of(self.moments, inside, [self.terms[t] for t in tested], removing)
+        by_term, k = residuals.by_term, self.moments.groups_present - 1
+        totals, variances, design_df = self._totals(residuals)
+        e_between, d_between, model_between = self._shares_between_units(residuals)
+        ranks = np.maximum(by_term(residuals.usable), 1)
 
-        variances = (sizes / (sizes - 1)) @ squares - (1 / (sizes - 1)) @ np.square(sums)
-        about_mean = by_term(design_df * variances.reshape(v, k).sum(axis=1))
-        explained = by_term(np.square(sums.sum(axis=0)).reshape(v, k).sum(axis=1))
+        # Under the hypothesis, the units' scatter is taken about 0.
+        about_mean, explained = design_df * by_term(variances), by_term(np.square(totals))
         scatter = about_zero = about_mean + explained
         if not self.sampling.survey:
             # A small group can lack a rare value by chance, and then shows no variance. So the
             # scatter is at least what it would be if the subjects' e and d were paired at random.
-            scatter = np.maximum(scatter, by_term(of_e * of_d.reshape(v, k).sum(axis=1)))
-        # The hypothesis puts the mean at 0. F allows for the share that a real effect explains of
-        # the rows' scatter, and here it is allowed for if that of the units' is larger.
+            scatter = np.maximum(scatter, by_term(e_between[:, None] * d_between))
+        # A real effect is part of that scatter. F allows for its share among the rows, and here
+        # it is allowed for as far as its share among the units is larger.
         left_in_rows = np.maximum(1 - explained / np.minimum(ranks, k), TOLERANCE)
         left_in_units = about_mean / np.where(about_zero > 0, about_zero, 1)
         scatter = scatter * np.minimum(left_in_units / left_in_rows, 1)
+
+        # The units lose a degree of freedom to each regressor, as far as it varies between them.
+        df = design_df + 1 - model_between + removing * by_term(e_between)
+        df = np.where(df > 1 - TOLERANCE, df, np.nan)
+        if removing and np.isnan(df).all():
+            message = _(
+                "The subjects or sampling units are too few for selection to start with so many "
+                "variables. Use {--stepwise both} or forward, and {--keep} fewer."
+            )
+            raise FitError(message)
         rows_df = self.moments.within_df - inside.sum() + removing * ranks
         return Correction(np.maximum(scatter / (ranks * k) * rows_df / df, TOLERANCE), df)
 
+    def _totals(self, residuals: "_Residuals") -> tuple[Floats, Floats, int]:
+        """Of e (x) d, with the diagonal and the degrees of freedom of `total_covariance`."""
+        sizes, mean = np.array(self.sampling.units), self.moments.grand_mean
 
-def _summarize(n_strata: int, n_products: int, strata: Ints, totals: Floats) -> list[Floats]:
-    """Each stratum's sums, squares and units, and the regressors' scatter between units."""
-    products, regressors, weights = totals[:, :n_products], totals[:, n_products:-1], totals[:, -1]
-    return [
-        sums_by_stratum(n_strata, strata, products),
-        sums_by_stratum(n_strata, strata, np.square(products)),
-        (1 / weights) @ np.square(regressors),
-        np.bincount(strata, minlength=n_strata).astype(np.float64),
-    ]
+        def products(block: Block) -> Floats:
+            e, d = residuals(block.x - mean, block.y[:, None] == np.arange(len(residuals.groups)))
+            d *= e[:, None]
+            return d.reshape(len(e) * d.shape[1], len(block.y)).T
 
+        def summarize(strata: Ints, totals: Floats) -> list[Floats]:
+            parts = totals, np.square(totals), np.ones((len(totals), 1))
+            return list(map(partial(sums_by_stratum, len(sizes), strata), parts))
 
-def _influence(
-    moments: Moments, inside: Bools, spans: list[Ints], owners: Ints, removing: bool
-) -> tuple[Callable[[Block], Floats], Bools]:
-    """A row's e (x) d, then d, e, z, the groups and a 1; and which of e have a scatter.
+        sums, squares, units = over_units(self.cases, self.sampling, products, summarize)
+        variances = (sizes / (sizes - 1)) @ squares - (1 / (sizes - 1)) @ np.square(sums)
+        return sums.sum(axis=0), variances, int(units.sum()) - int(np.count_nonzero(units))
 
-    z is the model's variables, whitened. The residuals of a term in the model, given the others,
-    span the same space as its columns of x T^-1.
-    """
-    model, tested, total = np.flatnonzero(inside), np.concatenate(spans), moments.total
-    whitening = factorize(total[np.ix_(model, model)], inside[model]).whitening().matrix
-    if removing:
-        loadings = whitening.T @ (model[:, None] == tested)
-        scatter, least = loadings.T @ loadings, np.zeros(len(tested))
-    else:
-        loadings = -whitening.T @ total[np.ix_(model, tested)]
-        scatter = total[np.ix_(tested, tested)] - loadings.T @ loadings
-        live = varies(moments.total_diagonal, moments)
-        least = np.where(live, TOLERANCE * moments.total_diagonal, np.inf)[tested]
-    scaling, usable = _whiten_each(scatter, scatter.diagonal() > least, spans)
+    def _shares_between_units(self, residuals: "_Residuals") -> tuple[Floats, Floats, float]:
+        """Of the scatter of each e and d; and their sum for the model's variables and groups."""
+        if not self.sampling.clustered:
+            whole = residuals.usable.astype(np.float64)
+            return whole, whole[:, None], len(residuals.model) + int(self.moments.groups_present)
+        x, groups = self._between_subjects
+        e, d = residuals(x, groups)
+        of_groups = np.square(groups).sum(axis=0) / np.maximum(self.moments.counts, TOLERANCE)
+        of_model = np.square(x[:, residuals.model] @ residuals.whitening).sum()
+        return np.square(e).sum(axis=1), np.square(d).sum(axis=2), float(of_model + of_groups.sum())
 
-    present = np.flatnonzero(moments.counts)
-    counts, mean, n = moments.counts[present], moments.grand_mean, moments.total_count
-    on_z = whitening.T @ (moments.between_factor[present][:, model].T * np.sqrt(counts))[:, 1:]
-    unexplained = (np.diag(counts) - np.outer(counts, counts) / n)[1:, 1:] - on_z.T @ on_z
-    # A removed term no longer explains its part of the groups.
-    on_e = removing * scaling.apply(loadings).T @ on_z
-    starts = owners.searchsorted(np.arange(len(spans)))
-    unexplained = unexplained + np.add.reduceat(on_e[:, :, None] * on_e[:, None], starts)
-    left = unexplained.diagonal(axis1=1, axis2=2) > TOLERANCE * counts[1:]
-    to_d = factorize(unexplained, left).whitening().matrix
-
-    def influence(block: Block) -> Floats:
-        x, groups = block.x - mean, block.y[:, None] == present
-        z = x[:, model] @ whitening
-        e = scaling.apply(z @ loadings + (0 if removing else x[:, tested]))
-        d = ((groups - counts / n)[:, 1:] - z @ on_z)[None]
-        if removing:
-            d = d + np.add.reduceat(e.T[:, :, None] * on_e[:, None], starts)
-        d = (d @ to_d)[owners].swapaxes(0, 1).reshape(len(x), on_e.size)
-        ones = np.ones((len(x), 1))
-        return np.hstack(
-            [e.repeat(len(present) - 1, axis=1) * d, d, e, z, groups / counts**0.5, ones]
+    @cached_property
+    def _between_subjects(self) -> list[Floats]:
+        """Rows whose scatter is that between subjects: centred variables, and group indicators."""
+        mean, groups = self.moments.grand_mean, np.arange(self.cases.n_groups)
+        _strata, totals = subject_totals(
+            self.cases, lambda block: np.hstack([block.x - mean, block.y[:, None] == groups])
         )
+        weights = totals[:, len(mean) :].sum(axis=1, keepdims=True)
+        return np.hsplit(totals / np.sqrt(weights), [len(mean)])
 
-    return influence, usable
+
+@dataclass(frozen=True)
+class _Residuals:
+    """The coefficients of e and d, for the v variables of the tested terms and k = g - 1."""
+
+    model: Ints  # (s,): its variables
+    whitening: Floats  # (s, s): from those to z, of scatter 1
+    owners: Ints  # (v,): each variable's place among the tested terms
+    usable: Bools  # (v,): whether it has a residual
+    variables: Floats  # (p, v): e, from the centred variables
+    groups: Floats  # (g, v, k): the d of each variable's term, from the groups' indicators
+    on_z: Floats  # (s, v, k): less this, from z
+
+    @classmethod
+    def of(
+        cls, moments: Moments, inside: Bools, terms: Sequence[Term], removing: bool
+    ) -> "_Residuals":
+        sizes = np.array([term.stop - term.start for term in terms])
+        owners, starts = np.arange(len(terms)).repeat(sizes), sizes.cumsum() - sizes
+        tested = np.concatenate([np.arange(term.start, term.stop) for term in terms])
+        model, total = np.flatnonzero(inside), moments.total
+        whitening = factorize(total[np.ix_(model, model)], inside[model]).whitening().matrix
+
+        variables = np.zeros((len(inside), len(tested)))
+        if removing:  # A term's residuals, given the others, span what its columns of x T^-1 do.
+            e_on_z = whitening.T @ (model[:, None] == tested)
+            scatter, usable = e_on_z.T @ e_on_z, inside[tested]
+        else:
+            e_on_z = -whitening.T @ total[np.ix_(model, tested)]
+            variables[tested, np.arange(len(tested))] = 1.0
+            scatter = total[np.ix_(tested, tested)] - e_on_z.T @ e_on_z
+            usable = varies(moments.total_diagonal, moments)[tested]
+            usable &= scatter.diagonal() > TOLERANCE * moments.total_diagonal[tested]
+        variables[model] += whitening @ e_on_z
+        scaling, usable = _whiten_each(scatter, usable, starts, sizes)
+
+        counts, n = moments.counts, moments.total_count
+        others = np.flatnonzero(counts)[1:]
+        centred = (np.eye(len(counts)) - counts / n)[:, others]
+        on_z = whitening.T @ (moments.between_factor[:, model].T * np.sqrt(counts))[:, others]
+        on_z = np.tile(on_z, (len(terms), 1, 1))
+        if removing:  # The term no longer explains its part of the groups.
+            axes = scaling.apply(e_on_z).T
+            on_z -= np.add.reduceat(axes[:, :, None] * (axes @ on_z[0])[:, None], starts)
+        unexplained = (centred.T * counts) @ centred - on_z.mT @ on_z
+        left = unexplained.diagonal(axis1=1, axis2=2) > TOLERANCE * counts[others]
+        to_d = factorize(unexplained, left).whitening().matrix
+        groups, on_z = ((part @ to_d)[owners].swapaxes(0, 1) for part in (centred, on_z))
+        return cls(model, whitening, owners, usable, scaling.apply(variables), groups, on_z)
+
+    def __call__(self, x: Floats, groups: Floats | Bools) -> tuple[Floats, Floats]:
+        """From centred variables and indicators, e as (v, m) and d as (v, k, m)."""
+        given = np.hstack([groups, x[:, self.model] @ self.whitening], dtype=np.float64)
+        d = np.tensordot(np.concatenate([self.groups, -self.on_z]), given, (0, 1))
+        return self.variables.T @ x.T, d
+
+    def by_term(self, values: Floats | Bools) -> Floats:
+        """The sums of values that come variable by variable."""
+        each = values.reshape(len(self.owners), -1).sum(axis=1)
+        return np.bincount(self.owners, each).astype(np.float64)
 
 
-def _whiten_each(scatter: Floats, usable: Bools, spans: list[Ints]) -> tuple[Scaling, Bools]:
+def _whiten_each(
+    scatter: Floats, usable: Bools, starts: Ints, sizes: Ints
+) -> tuple[Scaling, Bools]:
     """Each term apart from the others; and the variables that add to their term."""
-    factors, blocks, start = inverse_sd(scatter.diagonal(), usable), [], 0
-    for size in map(len, spans):
-        if size > 1:
-            own = slice(start, start + size)
-            block = factorize(scatter[own, own], usable[own]).whitening().matrix
-            factors[own], usable[own] = 1.0, block.any(axis=0)
-            blocks.append((start, block))
-        start += size
+    factors, blocks = inverse_sd(scatter.diagonal(), usable), []
+    for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
+        own = slice(start, start + size)
+        block = factorize(scatter[own, own], usable[own]).whitening().matrix
+        factors[own], usable[own] = 1.0, block.any(axis=0)
+        blocks.append((start, block))
     return Scaling(factors, tuple(blocks)), usable

@@ -156,6 +156,11 @@ def test_selection_passes_over_subject_effects_in_every_fold(monkeypatch, method
     assert np.isfinite(values(analysis, "stepwise", "p")).all()
 
 
+def test_backward_selection_needs_subjects_to_spare():
+    with pytest.raises(discrim.DiscrimError, match="too few for selection"):
+        analyze(subject_noise(0, subjects=4, p=6), stepwise="backward")
+
+
 def test_each_subject_is_left_out_in_turn():
     data = subject_noise(0, subjects=14)
     analysis = analyze(data)
