@@ -156,6 +156,7 @@ def test_a_far_number_that_may_be_an_amount_must_be_named(write, stream, streame
 
 def test_what_settles_a_far_number_beside_a_few_amounts():
     few = [10, 25, 50] * 20
+    assert load(frame(age=spoiled(few, 999))).counts["missing"] == 3
     assert load(frame(v=spoiled(few, 999), u=spoiled(GRADES, 999))).schema.column("v").missing
     for cells in (spoiled(few, 999_999), spoiled(few, -999), spoiled(20 + GRADES, 999)):
         assert load(frame(v=cells)).counts["missing"] == 3

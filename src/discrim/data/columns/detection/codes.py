@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from discrim.data.columns.detection.column_names import named_like_price
+from discrim.data.columns.detection.column_names import named_like_age, named_like_price
 from discrim.data.columns.detection.extremes import CODES, Extremes, written
 from discrim.data.columns.detection.profile import EXAMPLES
 from discrim.data.values.names import as_number
@@ -25,7 +25,7 @@ NO_CODES = FoundCodes()
 def codes_among_numbers(
     name: str, extremes: Extremes, examples: Set[float], elsewhere: Container[float] = ()
 ) -> FoundCodes:
-    """A far code is sure beside a scale or many values. Beside a few amounts it may be one more.
+    """A far code is sure beside a scale, ages or many values. Among a few amounts it may be one.
 
     `examples` are the column's smallest different numbers, and `elsewhere` are the table's sure
     codes.
@@ -38,7 +38,7 @@ def codes_among_numbers(
         far -= {x for x in prices if x <= _RATIO_OF_PRICES * size}
     plain = len(examples) >= EXAMPLES or extremes.on_scale(examples) or _nearly_consecutive(others)
     likely = far - prices if named_like_price(name) else far
-    sure |= {x for x in likely if plain or x in elsewhere}
+    sure |= {x for x in likely if plain or named_like_age(name) or x in elsewhere}
     if any(x in elsewhere for x in extremes.negative_codes()):
         sure.update(extremes.negative_codes())
     return FoundCodes(sure, far - sure)

@@ -62,6 +62,7 @@ _DURATION = re.compile(r"duration|elapsed|pace|длительн|продолжи
 _PRICE = re.compile(
     r"(.* )?(.*price|cost|fee|fare|tariff|цен|стоимост|тариф)[sаыь]?( .*)?|.*[价價费費].*"
 )
+_AGE = re.compile(r"(.* )?(age|возраст)( .*)?|.*年龄")
 # A bare weight or wt is a body's. The others are those of the large public surveys.
 _SURVEY_WEIGHT = re.compile(
     r"(survey|svy|sampling|samp|per|hh|household|fnl|psp) ?(weight|wg?h?t)s?|(an|p|d)weight"
@@ -94,6 +95,10 @@ def counts_from_an_origin(name: str, low: float, high: float) -> bool:
 
 def named_like_duration(name: str) -> bool:
     return bool(_DURATION.search(name.casefold()))
+
+
+def named_like_age(name: str) -> bool:
+    return bool(_AGE.fullmatch(_words(name)))
 
 
 def named_like_price(name: str) -> bool:
