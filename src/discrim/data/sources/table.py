@@ -1,6 +1,5 @@
 """A table is a run of chunks, in memory, in files or on a cluster."""
 
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -150,7 +149,8 @@ class DataTable:
             cells = as_text(chunk.get_column(column).gather(own - starts[number]))
             return dict(zip(own.tolist(), cells.to_list(), strict=True))
 
-        found = ChainMap(*self.scan(READING, visit, Request([column], verbatim=True)))
+        parts = self.scan(READING, visit, Request([column], verbatim=True))
+        found = {row: cell for part in parts for row, cell in part.items()}
         return [found[row] for row in rows.tolist()]
 
     def _located(self, error: DataError, start: int) -> DataError:
