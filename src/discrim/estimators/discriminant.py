@@ -51,11 +51,8 @@ class _Incremental(Classifier):
         moments = self._gather(cases, form)
         if earlier is not None:
             moments = merge_moments(earlier, moments)
-        self._moments, self._rows, self._fitted = (
-            moments,
-            self._rows + rows_with_weight(cases),
-            None,
-        )
+        self._moments, self._fitted = moments, None
+        self._rows += rows_with_weight(cases)
         shortfall = self._rows / float(moments.total_count)
         return moments.scaled(shortfall) if shortfall > 1 else moments
 

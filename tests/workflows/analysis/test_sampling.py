@@ -218,11 +218,18 @@ def test_survey_weights_weight_the_fit_the_priors_and_the_measures():
     assert values(study, "study", "mean", metric="accuracy")[0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("scheduler", [None, "local"])
-def test_streamed_results_equal_those_in_memory(tmp_path, monkeypatch, scheduler):
+@pytest.mark.parametrize(
+    ("scheduler", "design"),
+    [
+        (None, {"survey_weights": "w", "strata": "area"}),
+        ("local", {"survey_weights": "w", "strata": "area"}),
+        (None, {"stepwise": "backward", "keep": "x1", "exclude": ["w", "area"]}),
+    ],
+)
+def test_streamed_results_equal_those_in_memory(tmp_path, monkeypatch, scheduler, design):
     data = subject_noise(3, 60).sample(fraction=1, shuffle=True, seed=0)
     data = data.with_columns(w=pl.col("patient_id") / 7, area=pl.col("patient_id") % 3)
-    options = {"method": "logistic", "survey_weights": "w", "strata": "area", "folds": 2}
+    options = {"method": "logistic", "folds": 2, **design}
     held = analyze(data, **options)
     for number, part in enumerate(data.iter_slices(130)):
         part.write_csv(tmp_path / f"part-{number}.csv")
