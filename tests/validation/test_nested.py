@@ -57,13 +57,6 @@ def check_against_refits(experiment, make, adjust=lambda x, test: test, repeats=
     return agreed, failed
 
 
-@pytest.fixture
-def one_firth_start(monkeypatch):
-    """A study's search for Firth's estimate has one start, so the single fits get one too."""
-    monkeypatch.setattr("discrim.numerics.logistic.fitting._FIRTH_BUDGET", 0.0)
-
-
-@pytest.mark.usefixtures("one_firth_start")
 @pytest.mark.parametrize("design", ["holdout", "bootstrap", "resubstitution"])
 @pytest.mark.parametrize("counts", [(120, 60), (70, 50, 40)])
 def test_confusion_counts_equal_those_of_single_fits(spy, generated, design, counts):
@@ -163,7 +156,6 @@ def test_a_level_absent_from_training_takes_the_training_means(spy, generated):
     assert "absent_level" in study.tables["notes"]["code"]
 
 
-@pytest.mark.usefixtures("one_firth_start")
 def test_separated_and_singular_samples_of_german_credit(spy, shared):
     data = pl.read_csv(shared / "data/german_credit.csv").rename({"risk": "group"})
     study, experiment = spy(data, fractions=[0.05, 0.1, 0.2, 0.5, 1], repeats=2)

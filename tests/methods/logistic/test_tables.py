@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from helpers import analyze, assert_same_tables, confusion, frame, note_codes, random_cases, values
 from numpy.testing import assert_allclose
+from sklearn.datasets import load_iris
 
 import discrim
 from discrim.numerics import tally
@@ -93,6 +94,13 @@ def test_a_large_model_profiles_the_separating_variable_only(monkeypatch):
     profiled = values(analysis, "logistic_coefficients", "variable") == "job=b"
     assert_allclose(high, np.where(profiled, whole[:, 2], np.exp(estimate + 1.959964 * se)), 1e-6)
     assert note_codes(analysis, "logistic_terms") == ["plain_test"]
+
+
+def test_a_note_says_when_the_search_for_far_limits_is_cut_short(monkeypatch):
+    iris = frame(*load_iris(return_X_y=True))
+    assert "profile_unsettled" not in note_codes(logistic(iris), "logistic_coefficients")
+    monkeypatch.setattr(inference, "_BUDGET_FOR_BRANCHES", 0)
+    assert "profile_unsettled" in note_codes(logistic(iris), "logistic_coefficients")
 
 
 def test_binned_scores_give_nearly_the_exact_tests(monkeypatch):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from logistic_cases import fit, outcomes, prepared
+from logistic_cases import fit, outcomes, prepared, separated_problem
 from numpy.testing import assert_allclose
 
 from discrim.numerics.logistic import fit_logistic_prefixes
@@ -44,6 +44,12 @@ def test_nested_samples(seed, g):
     batch = assert_equals_single_fits(x, y, [3, 12, 25, 40, 40, 70, 150, 300, 700, 1500])
     assert batch.failed[0]
     assert batch.firth.any()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_small_separated_samples_reach_the_same_of_their_maxima(seed):
+    x, y = separated_problem(seed)
+    assert assert_equals_single_fits(x, y, [len(y) // 2, len(y) * 3 // 4, len(y)]).firth.any()
 
 
 @pytest.mark.parametrize("firth", [False, True])

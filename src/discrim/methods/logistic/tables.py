@@ -109,6 +109,12 @@ def _coefficients(names: Names, inference: Inference, firth: bool) -> Output:
     yield source, table
     if firth:
         yield Note(source, "intervals", _interval_text(coefficients))
+    if not coefficients.settled:
+        text = _(
+            "The penalised likelihood has so many local maxima that some intervals may be too "
+            "narrow. Use fewer variables or merge small groups."
+        )
+        yield Note(source, "profile_unsettled", text)
     if np.isinf([odds, low, high]).any():
         text = _("An odds ratio or limit too large to write as a number is left empty.")
         yield Note(source, "odds_overflow", text)

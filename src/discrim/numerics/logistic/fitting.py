@@ -27,8 +27,6 @@ MOST_COEFFICIENTS = 5000
 _TOLERANCE, LOOSER_TOLERANCE = 1e-9, 2e-7
 # Rows times variables squared. Beyond this, approximate information saves time.
 _LARGEST_PLAIN_FIT = 1_000_000
-# Arithmetic operations, about 20 ms, for a round of further starts for Firth's estimate.
-_FIRTH_BUDGET = 6e8
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def fit_logistic(
         else:
             values = StartingValues(problem.discriminant_coefficients(moments))
         tolerance = _TOLERANCE if problem.rows.sample is None else LOOSER_TOLERANCE
-        fit = estimate(problem, moments, [cases], values, firth, tolerance, _FIRTH_BUDGET)
+        fit = estimate(problem, moments, [cases], values, firth, tolerance)
     if not fit.converged[0]:
         raise not_converged()
     separation = Separation.along(problem, fit.direction[0]) if fit.separated[0] else None
@@ -104,7 +102,6 @@ def estimate(
     start: StartingValues,
     firth: bool,
     tolerance: float,
-    firth_budget: float,
 ) -> Maximum:
     """Any batch of fits. The linear programme is the last resort in deciding on separation."""
     fit = Maximum.unknown(problem.free.shape)
@@ -116,7 +113,7 @@ def estimate(
         # The maximum exists, but so flat a one that rounding hides just where it is.
         fit.converged[index] = not fit.separated[index] and fit.value[index] > -np.inf
     if (penalised := fit.separated | firth).any():
-        finite = firth_estimate(problem[penalised], tolerance, firth_budget)
+        finite = firth_estimate(problem[penalised], tolerance)
         fit.beta[penalised], fit.converged[penalised] = finite.beta, finite.converged
     return fit
 

@@ -10,20 +10,22 @@ from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.cases import Cases
 from discrim.numerics.intervals import Z_95
+from discrim.numerics.logistic.firth import affordable_starts, highest_maxima
 from discrim.numerics.logistic.fitting import LogisticFit
 from discrim.numerics.logistic.maximum_likelihood import VALUE_TOLERANCE, likelihood_supremum
 from discrim.numerics.logistic.objective import Objective
 from discrim.numerics.logistic.problem import single_problem
 from discrim.numerics.logistic.profile import ProfileLikelihood
-from discrim.numerics.logistic.search import maximize
+from discrim.numerics.logistic.search import maximize_values
 from discrim.numerics.logistic.separation import Separation, explain_separation
 from discrim.progress import advance
 
 # Penalised fits are dear. These budgets are in arithmetic operations, of which a core does about
 # 4e10 in a second: for all intervals or all tests; for the intervals that Wald's method would get
-# badly wrong; and for each of the two searches for other branches of the profiles.
-_BUDGET, _BUDGET_FOR_SEPARATING, _BUDGET_FOR_BRANCHES = 1e11, 1.5e11, 2.5e10
-_EVALUATIONS_PER_INTERVAL, _EVALUATIONS_PER_FIT, _MOST_STARTS = 90, 40, 24
+# badly wrong; and for the searches for other branches, while those keep moving limits.
+_BUDGET, _BUDGET_FOR_SEPARATING, _BUDGET_FOR_BRANCHES = 1e11, 1.5e11, 6e11
+_EVALUATIONS_PER_INTERVAL, _EVALUATIONS_PER_FIT = 90, 40
+_PRECISE_GAIN = 1e-10
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Coefficients:
     low: Floats
     high: Floats
     profiled: Bools  # the others have Wald's interval
+    settled: bool  # False if the search for far branches of the profiles had to be cut short
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Inference:
 
     def _affordable(self, budget: float) -> float:
         """How many evaluations of the penalised likelihood."""
-        return budget / float(self._problem.firth_cost(self._cases.n_rows))
+        return budget / float(self._problem.firth_cost(self._cases.n_rows)[0])
 
     def coefficients(self) -> Coefficients:
         """se = sqrt(diag I^-1). Wald's interval is the estimate +- 1.96 se (Wald 1943).
@@ -100,17 +103,17 @@ class Inference:
         functions = np.kron(self._contrasts, own).astype(np.float64)
         estimate = functions @ self._beta[0]
         se = np.linalg.norm(functions @ self._root, axis=1)
-        distances = np.tile(Z_95 * se, (2, 1))
+        distances, settled = np.tile(Z_95 * se, (2, 1)), True
         if (profiled := self._to_profile()).any():
             both_ways = np.concatenate([-functions[profiled], functions[profiled]])
             profile = ProfileLikelihood(self._penalised, self._beta[0], Z_95)
             fits = self._affordable(_BUDGET_FOR_BRANCHES) / _EVALUATIONS_PER_FIT
-            n_starts = min(int(fits / len(both_ways)), _MOST_STARTS)
-            distances[:, profiled] = profile.distances(both_ways, n_starts).reshape(2, -1)
+            found, settled = profile.distances(both_ways, int(fits / len(both_ways)))
+            distances[:, profiled] = found.reshape(2, -1)
         shape = -1, problem.width
         numbers = estimate, se, estimate - distances[0], estimate + distances[1]
         estimate, se, low, high = (values.reshape(shape) for values in numbers)
-        return Coefficients(estimate, se, low, high, profiled.reshape(shape))
+        return Coefficients(estimate, se, low, high, profiled.reshape(shape), settled)
 
     def _to_profile(self) -> Bools:
         q = self._beta.size
@@ -177,16 +180,19 @@ class Inference:
         return _chi2(full, values)
 
     def _penalised_chi2(self, members: Bools) -> Floats:
-        """The penalty stays that of the whole model. Two starts guard against a lower maximum."""
+        """The penalty stays that of the whole model, so here too there can be several maxima."""
         removed = self._problem.per_coefficient(members, 0) > 0
-        null = self._problem.null_coefficients()
-        values = np.empty(len(removed))
-        for term, (gone, guess) in enumerate(zip(removed, self._without(removed), strict=True)):
-            starts = null if members[term].all() else np.stack([null[0], guess])
-            fixed = np.tile(np.eye(len(gone))[:, gone], (len(starts), 1, 1))
-            objective = Objective(self._problem.repeated(len(starts)), firth=True, fixed=fixed)
-            values[term] = maximize(objective, starts, VALUE_TOLERANCE).value.max()
-            advance(_("Refitting the model"), term + 1, len(removed))
+        values, sizes = np.empty(len(removed)), removed.sum(axis=1)
+        for size in np.unique(sizes):
+            gone = removed[sizes == size]
+            problem = self._problem.repeated(len(gone))
+            fixed = np.stack([np.eye(len(row))[:, row] for row in gone])
+            objective = Objective(problem, firth=True, fixed=fixed)
+            best = maximize_values(objective, problem.null_coefficients(), _PRECISE_GAIN)
+            guesses, counts = self._without(gone)[:, None], affordable_starts(problem)
+            best = highest_maxima(objective, best, guesses, counts, VALUE_TOLERANCE)
+            values[sizes == size] = best.value
+            advance(_("Refitting the model"), int((sizes <= size).sum()), len(sizes))
         return _chi2(self._peak, values)
 
 

@@ -13,7 +13,7 @@ from discrim.numerics.logistic.search import Maximum, maximize
 _APPROXIMATE_STEPS, _EXACT_STEPS, _STEPS_FROM_NULL = 14, 60, 200
 # The error in a value is the square of that in the coefficients.
 VALUE_TOLERANCE = 1e-5
-_SUBSAMPLE_TOLERANCE, _SMOOTHED_TOLERANCE = 1e-3, 0.1
+_START_TOLERANCE = 1e-3
 # In log odds per spread of a variable.
 _PRIOR_SD, _LARGEST_STARTING_EFFECT = 2.0, 8.0
 _LARGEST_CORRECTION = 0.05  # as a share of the null log likelihood
@@ -52,16 +52,16 @@ def _subsample_fit(problem: LogisticProblem, start: Floats) -> Floats:
     ridge = np.square(problem.spread / _PRIOR_SD)
     ridge[:, :: problem.width] = 0.0
     plain, error = Objective(replace(problem, rows=sample.rows), ridge=ridge), sample.score_error
-    fit = _concave_maximum(replace(plain, linear=error[None]), start, _SUBSAMPLE_TOLERANCE)
+    fit = _concave_maximum(replace(plain, linear=error[None]), start, _START_TOLERANCE)
     # Where the probabilities are far from linear, that correction takes over the fit.
     excessive = abs((fit.beta - start) @ error) > -_LARGEST_CORRECTION * problem.null_likelihood()
     if excessive or not fit.converged:
-        fit = _concave_maximum(plain, start, _SUBSAMPLE_TOLERANCE)
+        fit = _concave_maximum(plain, start, _START_TOLERANCE)
     return fit.beta if fit.converged else problem.null_coefficients()
 
 
 def smoothed_fit(problem: LogisticProblem, pseudo_counts: Floats) -> Floats:
-    """Roughly the estimate after adding (b,) pseudo-observations for each coefficient.
+    """The estimate after adding (b,) pseudo-observations for each coefficient.
 
     They have the cases' values and fall evenly into the groups (compare Clogg and others 1991),
     so the maximum always exists. They change the log likelihood by a factor and a linear term.
@@ -71,7 +71,7 @@ def smoothed_fit(problem: LogisticProblem, pseudo_counts: Floats) -> Floats:
     share = added / (added + problem.counts.sum(axis=1))
     # At zero, the score is each group's sum of the cases' values less the mean of those sums.
     linear = share[:, None] * Objective(problem)(np.zeros_like(null), False).gradient
-    fit = _concave_maximum(Objective(problem, linear=linear), null, _SMOOTHED_TOLERANCE)
+    fit = _concave_maximum(Objective(problem, linear=linear), null, _START_TOLERANCE)
     return np.where(fit.converged[:, None], fit.beta, null)
 
 

@@ -24,8 +24,6 @@ class InverseInformation(NamedTuple):
 
 def invert(information: Floats, free: Bools, damping: float = 0.0) -> InverseInformation:
     """Overwrites `information`. It is factored as a correlation matrix, so units do not matter."""
-    if 0 < (most := int(free.sum(axis=1).max())) <= free.shape[1] // 2:
-        return _invert_few(information, free, most, damping)
     diagonal = np.einsum("bii->bi", information)
     usable = free & (diagonal > 0)
     variances = np.where(usable, diagonal, 1.0)
@@ -43,17 +41,6 @@ def invert(information: Floats, free: Bools, damping: float = 0.0) -> InverseInf
     inverse = invert_lower(lower)
     inverse *= scale[:, None, :]
     return InverseInformation(inverse.mT, log_determinant, tolerance)
-
-
-def _invert_few(information: Floats, free: Bools, most: int, damping: float) -> InverseInformation:
-    """Selection fits small models among many variables."""
-    fits = np.arange(len(free))[:, None]
-    chosen = np.argsort(~free, axis=1, kind="stable")[:, :most]
-    part = information[fits[:, :, None], chosen[:, :, None], chosen[:, None, :]]
-    curvature = invert(part, free[fits, chosen], damping)
-    root = np.zeros_like(information)
-    root[fits, chosen, :most] = curvature.root
-    return curvature._replace(root=root)
 
 
 def _cholesky(matrices: Floats) -> Floats:

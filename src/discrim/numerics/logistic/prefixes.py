@@ -23,9 +23,6 @@ from discrim.numerics.threads import single_threaded_blas
 
 # Information is computed anew when the cases have grown by this factor.
 _STALE_GROWTH = 1.5
-# A study makes thousands of fits, so each takes the maximum of Firth's objective that the usual
-# start leads to, as other programs do.
-_FIRTH_BUDGET = 0.0
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ def fit_logistic_prefixes(
                 own, start = moments[members], last.starting_values(problem)
                 start = start or StartingValues(problem.discriminant_coefficients(own))
                 rows = [cases[member] for member in members.tolist()]
-                fit = estimate(problem, own, rows, start, firth, LOOSER_TOLERANCE, _FIRTH_BUDGET)
+                fit = estimate(problem, own, rows, start, firth, LOOSER_TOLERANCE)
                 if (done := fit.converged).any():
                     rule = problem[done].rule(fit.beta[done], moments)
                     result.store(members[done], rule, fit.separated[done] | firth)

@@ -57,11 +57,12 @@ class LogisticProblem:
         """(b, d - 1) to (b, q)."""
         return _per_coefficient(values, constant, self.n_groups)
 
-    def firth_cost(self, n_rows: Floats | int) -> Floats:
-        """About how many arithmetic operations one evaluation of Firth's objective takes."""
-        g, d, q = self.n_groups, self.width, self.free.shape[1]
-        per_row = g * (g - 1) / 2 * (3 * d * d + 300)
-        return np.asarray(n_rows * per_row + 4 * q**3 + 200 * q**2 + 1e5)
+    def firth_cost(self, n_rows: int | None = None) -> Floats:
+        """(b,): about how many arithmetic operations one evaluation of Firth's objective takes."""
+        g, q = self.n_groups, self.free.sum(axis=1)
+        per_row = g * (g - 1) / 2 * (3 * (q / (g - 1)) ** 2 + 300)
+        n = self.counts.sum(axis=1) if n_rows is None else n_rows
+        return np.asarray(n * per_row + 4 * q**3 + 200 * q**2 + 1e5)
 
     def repeated(self, count: int) -> "LogisticProblem":
         """A single fit, `count` times over."""

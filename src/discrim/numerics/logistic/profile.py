@@ -6,26 +6,24 @@ several branches. The one that leads away from the estimate is followed first. A
 met above the limits' level and beyond a limit is on a higher branch, which is followed in turn.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from discrim.numerics.arrays import Floats
-from discrim.numerics.logistic.firth import normal_steps
+from discrim.numerics.arrays import Bools, Floats
 from discrim.numerics.logistic.objective import Objective
 from discrim.numerics.logistic.search import explore, maximize_values
+from discrim.numerics.logistic.starts import MOST_STARTS, neighbours
 
-_MOST_TRIALS, _MOST_ROUNDS = 40, 6
+_MOST_TRIALS, _MOST_ROUNDS = 40, 8
 # In the root of twice the drop. One more Newton step, which needs no fit, squares this error.
 _CLOSE = 1e-3
 # Fits are rough until one comes this near to the limit, or passes it.
 _NEAR, _ROUGH_GAIN, _PRECISE_GAIN = 0.3, 1e-3, 1e-7
-_SCALES = (4.0, 7.0, 12.0)  # of random starts, in standard errors: other branches lie far out
-# Of other starts, as multiples of the estimate's effects. A short search takes the first few.
-_STEEPNESS = (0.5, 1.0, 0.0, 0.25, 0.75, 1.5, 2.0, 3.0)
 _CLEARLY, _SAME_PLACE = 1e-3, 1e-6
+_FIRST_STARTS = 2, 12  # the fewest and most for each limit in the first search
+# Of starts far from the estimate: in standard errors, and as shares added to all its effects.
+_FAR_SCALES, _STEEPNESS = (4.0, 7.0, 12.0), (-1.0, 1.0)
 
 
 class ProfileLikelihood:
@@ -36,60 +34,75 @@ class ProfileLikelihood:
         assert root is not None
         self._objective, self._beta, self._z = objective, beta, z
         self._peak, self._root = float(value[0]), root[0]
-        self._inside = [(beta[None], np.zeros(1))]  # points, and their margins above the level
+        # The points met so far that fit well enough, and their margins above the level.
+        self._points, self._margins = beta[None], np.zeros(1)
 
-    def distances(self, functions: Floats, n_starts: int) -> Floats:
+    def distances(self, functions: Floats, affordable: int) -> tuple[Floats, bool]:
         """How far each of the (b, q) functions rises from the estimate to its limit, or NaN.
 
-        Other branches are sought from `n_starts` random points about each limit, and then from
-        up to as many that draw on what has been found.
+        Ever larger searches for other branches follow until one moves no limit. The flag says
+        whether that happened within the `affordable` number of starts for each limit.
         """
         first = self._z * np.linalg.norm(functions @ self._root, axis=1) / 2
         found = self._follow(functions, np.tile(self._beta, (len(functions), 1)), first)
-        random = np.random.default_rng(0)
-        for starting_steps in self._random_steps, partial(self._informed_steps, functions):
-            self._extend(functions, found, partial(starting_steps, n_starts, random))
+        random, n_starts = np.random.default_rng(0), int(np.clip(affordable // 12, *_FIRST_STARTS))
+        while True:
+            before, found = found, self._extended(functions, found, n_starts, random)
+            affordable -= n_starts
+            if (settled := not (found > before).any()) or affordable < n_starts:
+                return found, settled
+            n_starts = min(3 * n_starts, affordable, 2 * MOST_STARTS)
+
+    def _extended(
+        self, functions: Floats, found: Floats, n_starts: int, random: np.random.Generator
+    ) -> Floats:
+        """A limit that moves to another branch is searched about again."""
+        found, moved = found.copy(), np.isfinite(found)
+        for _ in range(_MOST_ROUNDS):
+            if moved.any():
+                starts = self._starts(functions, moved, n_starts, random)
+                each = np.flatnonzero(moved).repeat(n_starts)
+                shortfall = found[each] - np.vecdot(functions[each], starts - self._beta)
+                starts += shortfall[:, None] * self._paths(functions[each])
+                self._keep_inside(*explore(self._given(functions[each]), starts))
+            points, margins = self._farthest(functions)
+            reached = np.vecdot(functions, points - self._beta)
+            # A point on the level must lie clearly beyond a limit; one clearly above it need not.
+            moved = reached * (1 + margins) > (1 + _CLEARLY - _SAME_PLACE) * found
+            if not moved.any():
+                break
+            farther = self._follow(functions[moved], points[moved], 1.1 * reached[moved])
+            found[moved] = np.fmax(found[moved], farther)
         return found
 
-    def _random_steps(self, n_starts: int, random: np.random.Generator, n_limits: int) -> Floats:
-        return normal_steps(self._root, _SCALES, n_limits * n_starts, random)
+    def _farthest(self, functions: Floats) -> tuple[Floats, Floats]:
+        best = (functions @ (self._points - self._beta).T * (1 + self._margins)).argmax(axis=1)
+        return self._points[best], self._margins[best]
 
-    def _informed_steps(
-        self, functions: Floats, n_starts: int, random: np.random.Generator, n_limits: int
+    def _starts(
+        self, functions: Floats, limits: Bools, n_starts: int, random: np.random.Generator
     ) -> Floats:
-        """To flatter and steeper copies of the estimate, and to where the limits were reached.
+        """`n_starts` for each of the `limits`. Half lie about the point at which it was reached.
 
-        A branch that leads far for one function often does so for another.
+        What leads far for one function often does so for another, so the rest draw on the points
+        at other limits, the far ones more often, or lie anywhere far from the estimate.
         """
+        ends, _ = self._farthest(functions)
+        shape, steps = (int(limits.sum()), n_starts // 8 + 1), ends - self._beta
+        lengths = np.linalg.norm(np.linalg.solve(self._root, steps.T), axis=0)
+        others = steps[random.choice(len(ends), (2, *shape), p=lengths**2 / (lengths @ lengths))]
+        normal = random.standard_normal((*shape, len(self._beta))) @ self._root.T
         effects = self._beta - self._objective.problem.null_coefficients()[0]
-        scaled = np.outer(_STEEPNESS[: n_starts // 3], effects) - effects
-        steps = np.concatenate([points for points, _margins in self._inside]) - self._beta
-        to_limits = steps[(functions @ steps.T).argmax(axis=1)]
-        rest = n_starts - len(scaled)
-        each = [np.vstack([scaled, random.permutation(to_limits)[:rest]]) for _ in range(n_limits)]
-        return np.concatenate(each)
-
-    def _extend(
-        self, functions: Floats, found: Floats, starting_steps: Callable[[int], Floats]
-    ) -> None:
-        """Raises `found` in place. The steps lead from the estimate, as many for each limit."""
-        moved = np.flatnonzero(np.isfinite(found))
-        for _ in range(_MOST_ROUNDS):
-            if len(moved) and len(steps := starting_steps(len(moved))):
-                each = moved.repeat(len(steps) // len(moved))
-                shortfall = found[each] - np.vecdot(functions[each], steps)
-                starts = self._beta + steps + shortfall[:, None] * self._paths(functions[each])
-                self._keep_inside(*explore(self._given(functions[each]), starts))
-            points, margins = map(np.concatenate, zip(*self._inside, strict=True))
-            reached = functions @ (points - self._beta).T
-            # A point on the level must lie clearly beyond a limit; one clearly above it need not.
-            farthest = (reached * (1 + margins)).argmax(axis=1)
-            at = reached[np.arange(len(functions)), farthest]
-            beyond = at * (1 + margins[farthest]) > (1 + _CLEARLY - _SAME_PLACE) * found
-            if not len(moved := np.flatnonzero(beyond)):
-                break
-            farther = self._follow(functions[moved], points[farthest[moved]], 1.1 * at[moved])
-            found[moved] = np.fmax(found[moved], farther)
+        kinds = [
+            others[0],
+            others[1] + steps[limits, None],
+            normal * random.choice(_FAR_SCALES, (*shape, 1)),
+            effects * random.uniform(*_STEEPNESS, (*shape, 1)),
+        ]
+        far = self._beta + np.stack(kinds, axis=2).reshape(shape[0], -1, len(self._beta))
+        given, seed = self._given(functions[limits]), int(random.integers(2**32))
+        near = neighbours(given, ends[limits], n_starts - n_starts // 2, seed)
+        return np.concatenate(np.hstack([near, far])[:, :n_starts])
 
     def _given(self, functions: Floats) -> Objective:
         problem = self._objective.problem.repeated(len(functions))
@@ -103,7 +116,8 @@ class ProfileLikelihood:
     def _keep_inside(self, points: Floats, values: Floats) -> None:
         margins = np.minimum(values - self._peak + self._z**2 / 2, _CLEARLY)
         inside = margins > -2 * _CLEARLY
-        self._inside.append((points[inside], margins[inside]))
+        self._points = np.vstack([self._points, points[inside]])
+        self._margins = np.append(self._margins, margins[inside])
 
     def _follow(self, functions: Floats, anchors: Floats, trial: Floats) -> Floats:
         """The limits on the branches through the `anchors`.

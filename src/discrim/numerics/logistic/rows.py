@@ -9,17 +9,13 @@ import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.cases import Block, Cases
-from discrim.numerics.logistic.tiles import Coordinates, Tile, UncentredTile, tile_rows
+from discrim.numerics.logistic.tiles import Coordinates, Tile, UncentredTile, tile_slices
 
 Sums = tuple[Floats, ...]
 Kernel = Callable[..., Sums]
 """Takes a tile, weights that broadcast to (b, m) or None, and arrays with a row per fit."""
 FoldWeights = Callable[[Block, Ints], Floats]
 """The (b, m) weights of a block's rows in the training parts of b folds."""
-
-
-def _slices(n_rows: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, n_rows, size)]
 
 
 def _add(left: Sums, right: Sums) -> Sums:
@@ -31,27 +27,19 @@ class HeldRows:
     """Rows in memory. Each fit uses the first `sizes[i]` of them, or all."""
 
     block: Block
-    tiles: list[Tile]
-    light_tiles: list[Tile]  # the same rows, cut for kernels that take no cross-products
+    tiles: list[tuple[slice, Tile]]
     sizes: Ints | None  # (b,), non-decreasing
     sample = None
 
     @classmethod
     def of(
-        cls, block: Block, coordinates: Coordinates, n_fits: int, sizes: Ints | None = None
+        cls, block: Block, coordinates: Coordinates, n_fits: int, sizes: Ints | None
     ) -> "HeldRows":
-        design = coordinates.design(block.x)
-
-        def tiles(light: bool) -> list[Tile]:
-            parts = _slices(len(block.y), tile_rows(coordinates, n_fits, light))
-            return [Tile(block.take(part), coordinates, design[:, part]) for part in parts]
-
-        return cls(block, tiles(light=False), tiles(light=True), sizes)
+        parts = tile_slices(coordinates, len(block.y), n_fits, light=False)
+        return cls(block, [(rows, Tile(block, coordinates, rows)) for rows in parts], sizes)
 
     def __getitem__(self, fits: Ints | Bools | slice) -> "HeldRows":
-        if self.sizes is None:
-            return self
-        return HeldRows(self.block, self.tiles, self.light_tiles, self.sizes[fits])
+        return self if self.sizes is None else HeldRows(self.block, self.tiles, self.sizes[fits])
 
     @property
     def n_rows(self) -> int:
@@ -61,24 +49,24 @@ class HeldRows:
     def held(self) -> "HeldRows":
         return self
 
+    def weights(self, rows: slice, first: int = 0) -> Floats | None:
+        """Those of the fits from `first` on, with 0 for the rows that a fit does not use."""
+        weights = None if self.block.weights is None else self.block.weights[rows]
+        if self.sizes is None or self.sizes[first] >= rows.stop:
+            return weights
+        used = np.arange(rows.start, rows.stop) < self.sizes[first:, None]
+        return used.astype(np.float64) if weights is None else used * weights
+
     def total(self, kernel: Kernel, *arrays: Floats, light: bool = False) -> Sums:
-        tiles = self.light_tiles if light else self.tiles
-        if self.sizes is None:
-            return reduce(_add, (kernel(tile, tile.weights, *arrays) for tile in tiles))
         totals: Sums = ()
-        start = 0
-        for tile in tiles:
-            first = self.sizes.searchsorted(start, side="right")
-            if first == len(self.sizes):
+        for rows, tile in self.tiles:
+            first = 0 if self.sizes is None else int(self.sizes.searchsorted(rows.start, "right"))
+            if first == len(arrays[0]):
                 break
-            weights, stop = tile.weights, start + len(tile.y)
-            if self.sizes[first] < stop:
-                used = np.arange(start, stop) < self.sizes[first:, None]
-                weights = used.astype(np.float64) if weights is None else used * weights
-            sums = kernel(tile, weights, *(array[first:] for array in arrays))
+            sums = kernel(tile, self.weights(rows, first), *(array[first:] for array in arrays))
             for total, part in zip(totals, sums, strict=False):
                 total[first:] += part
-            totals, start = totals or sums, stop
+            totals = totals or sums
         return totals
 
 
@@ -140,10 +128,8 @@ def _block_total(
     n_fits = len(arrays[0] if folds is None else folds)
     sums = (
         kernel(
-            kind(block.take(part), coordinates),
-            None if weights is None else weights[..., part],
-            *arrays,
+            kind(block, coordinates, rows), None if weights is None else weights[..., rows], *arrays
         )
-        for part in _slices(len(block.y), tile_rows(coordinates, n_fits, light))
+        for rows in tile_slices(coordinates, len(block.y), n_fits, light)
     )
     return reduce(_add, sums)

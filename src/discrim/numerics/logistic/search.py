@@ -21,8 +21,8 @@ MOST_ITERATIONS = 400
 _EXPLORING_GAIN, _EXPLORING_STEPS = 1e-4, 40
 _MOST_BACKTRACKS = 25
 _REMEMBERED_STEPS = 20
-# In log odds per spread of a variable.
-_LONGEST_STEP = 4.0
+# In log odds per spread of a variable, and in standard errors.
+_LONGEST_STEP, _LONGEST_IN_ERRORS = 4.0, 3.0
 # Approximate information is kept until the coefficients have drifted this far.
 _LONGEST_DRIFT, _LONGEST_DRIFT_IF_SLOW, _SLOW_RATE = 2.0, 0.2, 0.5
 # Convergence is never assumed to be faster than this.
@@ -104,12 +104,16 @@ def maximize(
 
 
 def maximize_values(
-    objective: Objective, starts: Floats, enough: Floats, most_iterations: int = MOST_ITERATIONS
+    objective: Objective,
+    starts: Floats,
+    enough: Floats | float,
+    most_iterations: int = MOST_ITERATIONS,
 ) -> Maximum:
     """For any number of fits, each to within about `enough` (b,) of its maximum value."""
+    gains = np.broadcast_to(enough, len(starts))
 
     def fit(batch: slice) -> Maximum:
-        return maximize(objective[batch], starts[batch], 0, most_iterations, enough=enough[batch])
+        return maximize(objective[batch], starts[batch], 0, most_iterations, enough=gains[batch])
 
     result, batches = Maximum.unknown(starts.shape), objective.problem.batches()
     for batch, part in zip(batches, parallel_map(fit, batches), strict=True):
@@ -121,8 +125,7 @@ def maximize_values(
 
 def explore(objective: Objective, starts: Floats) -> tuple[Floats, Floats]:
     """Points near the maxima that the starts lead to, and the objective there."""
-    enough = np.full(len(starts), _EXPLORING_GAIN)
-    points = maximize_values(objective, starts, enough, _EXPLORING_STEPS).beta
+    points = maximize_values(objective, starts, _EXPLORING_GAIN, _EXPLORING_STEPS).beta
     values = [objective[batch](points[batch]).value for batch in objective.problem.batches()]
     return points, np.concatenate(values)
 
@@ -193,11 +196,19 @@ class _Iterates:
         step = self.pairs.newton_step(self.root, self.gradient, rescale=self.objective.firth)
         size = (np.abs(step) * problem.rms / (1 + np.abs(self.beta) * problem.rms)).max(axis=1)
         rates = np.column_stack([size / np.maximum(self.size, 1e-300), self.rates[:, :-1]])
-        # A full step can throw a rare indicator's cases to where they have no curvature left.
-        excess = np.abs(step) / (_LONGEST_STEP / problem.spread + np.abs(self.beta))
-        excess[:, :: problem.width] = 1.0
+        self.length[moved] = 1 / np.maximum(self._excess(step), 1)[moved]
         self.step[moved], self.size[moved] = step[moved], size[moved]
-        self.rates[moved], self.length[moved] = rates[moved], 1 / excess.max(axis=1)[moved]
+        self.rates[moved] = rates[moved]
+
+    def _excess(self, step: Floats) -> Floats:
+        """How many times too long each step is."""
+        if self.objective.firth:  # The path chooses the maximum, so it must not depend on units.
+            return np.asarray(np.sqrt(np.abs(np.vecdot(self.gradient, step))) / _LONGEST_IN_ERRORS)
+        # A full step can throw a rare indicator's cases to where they have no curvature left.
+        problem = self.objective.problem
+        excess = np.abs(step) / (_LONGEST_STEP / problem.spread + np.abs(self.beta))
+        excess[:, :: problem.width] = 0.0
+        return np.asarray(excess.max(axis=1))
 
     def try_step(self) -> None:
         """Move where the objective does not fall; elsewhere shorten the step for next time."""

@@ -51,10 +51,10 @@ def upper_triangle(size: int, offset: int = 0) -> tuple[Ints, Ints]:
 
 
 @cache
-def packed_position(size: int) -> Ints:
+def packed_position(size: int, offset: int = 0) -> Ints:
     """(size, size): where each entry of a symmetric matrix lies in its packed upper triangle."""
-    position = np.empty((size, size), dtype=np.intp)
-    first, second = upper_triangle(size)
+    position = np.full((size, size), -1)
+    first, second = upper_triangle(size, offset)
     position[first, second] = position[second, first] = np.arange(len(first))
     return position
 
@@ -81,8 +81,8 @@ def _worth_pairing(weightings: int, width: int) -> bool:
     return weightings >= max(_FEWEST_WEIGHTINGS_TO_PAIR, width // 2) and width <= _WIDEST_PAIRED
 
 
-def tile_rows(coordinates: Coordinates, n_fits: int, light: bool) -> int:
-    """So many that the temporaries stay in cache. `light` work takes no cross-products."""
+def tile_slices(coordinates: Coordinates, n_rows: int, n_fits: int, light: bool) -> list[slice]:
+    """So few rows that the temporaries stay in cache. `light` work takes no cross-products."""
     g, width = len(coordinates.groups), len(coordinates.variables) + 1
     weightings = n_fits * g * (g - 1) // 2
     if light:
@@ -91,7 +91,8 @@ def tile_rows(coordinates: Coordinates, n_fits: int, light: bool) -> int:
         per_row = max(weightings, width * (width + 1) // 2)
     else:
         per_row = 2 * (weightings + width)
-    return min(max(_TILE_VALUES // per_row, _FEWEST_TILE_ROWS), _MOST_TILE_ROWS)
+    size = min(max(_TILE_VALUES // per_row, _FEWEST_TILE_ROWS), _MOST_TILE_ROWS)
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
 
 def _pairs(design: Floats) -> Floats:
@@ -106,12 +107,10 @@ def _pairs(design: Floats) -> Floats:
 class Tile:
     """Rows in a fit's coordinates. Whatever is derived from them is computed on first use."""
 
-    def __init__(
-        self, block: Block, coordinates: Coordinates, design: Floats | None = None
-    ) -> None:
-        self.x, self.coordinates = block.x, coordinates
-        self.y, self.weights = coordinates.recode(block.y), block.weights
-        self._design = design
+    def __init__(self, block: Block, coordinates: Coordinates, rows: slice = slice(None)) -> None:
+        self.x, self.y = block.x[rows], coordinates.recode(block.y[rows])
+        self.coordinates = coordinates
+        self._design: Floats | None = None
         self._pairs: Floats | None = None
 
     # Before Python 3.12, functools.cached_property would lock out other threads.
