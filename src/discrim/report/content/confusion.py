@@ -24,6 +24,7 @@ from discrim.report.text import COUNT, PERCENT
 _MOST_TERMINAL_COLUMNS = 6
 _MOST_TERMINAL_ROWS = 12
 _MOST_ERRORS_SHOWN = 20
+_MOST_MARKED = 50
 
 
 def _margins(counts: Floats) -> list[Series]:
@@ -37,7 +38,7 @@ def confusion_grid(facts: Facts, validation: str) -> Grid:
     counts = facts.confusion_of(validation)
     span = _("Predicted group")
     predicted = matrix_columns(facts.groups, counts[:, :-1], COUNT, span)
-    if len(facts.groups) <= 50:
+    if len(facts.groups) <= _MOST_MARKED:
         predicted = [_with_marked_cell(series, row) for row, series in enumerate(predicted)]
     if counts[:, -1].any():
         predicted.append(Series(_("Not classified"), counts[:, -1], COUNT))
@@ -136,9 +137,7 @@ def _posterior_error(facts: Facts) -> Iterator[Item]:
 def misclassified_grid(facts: Facts) -> Iterator[Item]:
     if table := facts.table("misclassified"):
         shown = table.take(slice(_MOST_ERRORS_SHOWN))
-        names = [
-            name for name in table.columns if any(cell is not None for cell in shown.cells(name))
-        ]
+        names = [name for name in table.columns if set(shown.cells(name)) != {None}]
         title = _("Misclassified cases: {validation}", validation=VALIDATIONS[facts.validation])
         reading = _(
             "The most confident errors come first. Check that their groups are recorded right."

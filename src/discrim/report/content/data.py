@@ -64,9 +64,8 @@ def _cases(facts: Facts) -> Iterator[Item]:
 def _missingness(facts: Facts) -> Iterator[Item]:
     if table := facts.table("missingness"):
         variables, groups = table.distinct("variable"), table.distinct("group")
-        counts, shares = (
-            table.matrix(n, variable=variables, group=groups) for n in ("count", "share")
-        )
+        counts = table.matrix("count", variable=variables, group=groups)
+        shares = table.matrix("share", variable=variables, group=groups)
         series = [
             variable_column(facts, variables),
             Series(_("Cases"), counts.sum(axis=1), COUNT),
@@ -94,10 +93,9 @@ def _labels(facts: Facts) -> Iterator[Item]:
     if means := facts.table("means"):
         used = {facts.settings["group"], *means.distinct("variable"), *facts.model.schema.columns}
         labels = {name: label for name, label in labels.items() if name in used}
-    if not labels:
-        return
-    series = [Series(_("Variable"), list(labels)), Series(_("Label"), list(labels.values()))]
-    yield Grid("", _("Variable labels"), _("As the data file gives them."), series)
+    if labels:
+        series = [Series(_("Variable"), list(labels)), Series(_("Label"), list(labels.values()))]
+        yield Grid("", _("Variable labels"), _("As the data file gives them."), series)
 
 
 def _groups(facts: Facts) -> Iterator[Item]:
@@ -115,17 +113,15 @@ def _groups(facts: Facts) -> Iterator[Item]:
 
 
 def _costs(facts: Facts) -> Iterator[Item]:
-    costs = facts.settings.get("costs")
-    if not costs:
-        return
-    actual, predicted, values = zip(*costs, strict=True)
-    series = [
-        Series(_("Actual group"), actual),
-        Series(_("Predicted group"), predicted),
-        Series(_("Cost"), values, PRECISE),
-    ]
-    reading = _("Any other error costs 1. A case goes to the group of least expected cost.")
-    yield Grid("", _("Costs of errors"), reading, series)
+    if costs := facts.settings.get("costs"):
+        actual, predicted, values = zip(*costs, strict=True)
+        series = [
+            Series(_("Actual group"), actual),
+            Series(_("Predicted group"), predicted),
+            Series(_("Cost"), values, PRECISE),
+        ]
+        reading = _("Any other error costs 1. A case goes to the group of least expected cost.")
+        yield Grid("", _("Costs of errors"), reading, series)
 
 
 def _means(facts: Facts) -> Iterator[Item]:

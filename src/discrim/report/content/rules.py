@@ -30,13 +30,11 @@ def own_tables(facts: Facts) -> Iterator[Item]:
             continue
         names = takewhile(lambda name: name != "odds_ratio", table.columns)
         series = [column(facts, table, name) for name in names]
+        notes: tuple[Message, ...] = ()
         if "odds_ratio" in table.columns:
             table = per_step(facts, table)
-            yield Grid(
-                source, title, reading, series + odds_columns(table), odds_notes(facts, table)
-            )
-        else:
-            yield Grid(source, title, reading, series)
+            series, notes = series + odds_columns(table), odds_notes(facts, table)
+        yield Grid(source, title, reading, series, notes)
 
 
 def _outliers(facts: Facts) -> Iterator[Message]:
@@ -67,9 +65,8 @@ def _order(facts: Facts) -> Iterator[Message]:
     numbered = all(group.lstrip("-").replace(".", "", 1).isdigit() for group in groups)
     ordered = numbered or facts.settings.get("groups") or groups != sorted(groups)
     steps = np.diff(centroids.matrix("value", group=groups, function=[1])[:, 0])
-    if not ordered or not ((steps > 0).all() or (steps < 0).all()):
-        return
-    yield _(
-        "The groups lie in their own order along the first canonical function. If they are "
-        "ranks, such as grades or stages, {--method ordinal} uses that order."
-    )
+    if ordered and ((steps > 0).all() or (steps < 0).all()):
+        yield _(
+            "The groups lie in their own order along the first canonical function. If they are "
+            "ranks, such as grades or stages, {--method ordinal} uses that order."
+        )

@@ -15,7 +15,7 @@ from discrim.report.plots import draw_svg
 from discrim.report.results import Results
 from discrim.report.text import Number, show
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS = 330, 64, 4200
+_MOST = 330, 64, 4200  # of a table's rows, columns and cells
 _LONGEST_SHORT_LABEL = 24
 
 
@@ -62,14 +62,9 @@ def _fill(template: str, results: Results, lang: str) -> str:
     def svg(name: str) -> Markup:
         return Markup(draw_svg(results, name, lang))
 
-    helpers = {
-        "kind": kind,
-        "svg": svg,
-        "body": _body,
-        "most": (_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS),
-    }
     page = environment().get_template(template)
-    return page.render(report=document(results, lang), lang=lang, **helpers)
+    report = document(results, lang)
+    return page.render(report=report, lang=lang, kind=kind, svg=svg, body=_body, most=_MOST)
 
 
 def _body(grid: Grid, lang: str) -> Markup:

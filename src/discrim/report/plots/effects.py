@@ -25,6 +25,7 @@ from discrim.report.text import FRACTION, columns_taken
 # In inches, as nearly as the layout allows: the width of all panels, and the room between them.
 _WIDTH, _BETWEEN_COLUMNS, _BETWEEN_ROWS = 5.7, 0.15, 0.5
 _SLANT = 40  # degrees
+_TICKS: dict[str, Any] = {"ls": "none", "ms": 3.5, "mew": 0.8, "color": MUTED, "clip_on": False}
 
 
 @dataclass(frozen=True)
@@ -59,31 +60,22 @@ def effect_panels(plot: Plot, facts: Facts) -> None:
     axes.set(xlim=whole.intervalx, ylim=whole.intervaly)
 
     top = min(max(1.1 * np.nanmax(effect.probabilities[:, groups]) for effect in found), 1.0) or 1.0
-    shares = _round_values(0, 1.02 * top, int(np.clip(4 * boxes[0].height, 3, 9)))
+    heights = np.array([-0.02, 1.02]) * top
     titles = plot.names([effect.column.name for effect in found], 66 // columns)
-    x_ticks, y_ticks = [], []
     for effect, scale, box, title in zip(found, scales, boxes, titles, strict=True):
-        into_box = BboxTransform(Bbox(np.c_[scale.limits, [-0.02 * top, 1.02 * top]]), box)
-        x_ticks.append(
-            into_box.transform(np.c_[scale.ticks, np.full_like(scale.ticks, -0.02 * top)])
-        )
-        y_ticks.append(into_box.transform(np.c_[np.full_like(shares, scale.limits[0]), shares]))
-        curves = effect.probabilities[:, groups].reshape(-1, len(effect.values))
-        lines = [
-            axes.plot(scale.places, y, transform=into_box + axes.transData, **_look(effect, k))[0]
-            for k, y in enumerate(curves)
-        ]
+        _write(axes, [(box.x0, box.y1)], [title], (0, 6))
+        into_box = BboxTransform(Bbox(np.c_[scale.limits, heights]), box) + axes.transData
+        lines = []
+        for index, y in enumerate(effect.probabilities[:, groups].reshape(-1, len(scale.places))):
+            points = {"marker": marker(index), "markersize": 4, "linestyle": "none"}
+            look: dict[str, Any] = points if effect.column.levels else {}
+            lines += axes.plot(scale.places, y, color=colour(index), transform=into_box, **look)
         if effect.lines:
             place: dict[str, Any] = {"bbox_to_anchor": box, "bbox_transform": axes.transData}
             names = plot.names(effect.lines, 20)
             axes.add_artist(Legend(axes, lines, names, fontsize=6.5, handlelength=1.2, **place))
-        _write(axes, [(box.x0, box.y1)], [title], (0, 6))
-        align = "right" if scale.slant else "center"
-        _write(axes, x_ticks[-1], scale.labels, (0, -7), ha=align, va="top", rotation=scale.slant)
-    percentages = [plot.text(FRACTION(share)) for share in shares]
-    for places in y_ticks[::columns]:
-        _write(axes, places, percentages, (-7, 0), ha="right", va="center_baseline")
-    _frame(axes, boxes, np.vstack(x_ticks), np.vstack(y_ticks))
+    _draw_x_axes(axes, boxes, scales)
+    _draw_y_axes(plot, axes, boxes, heights)
 
     names = plot.names([facts.groups[group] for group in groups])
     label = _("Probability of '{group}'", group=names[0]) if len(groups) == 1 else _("Probability")
@@ -106,7 +98,8 @@ def _scale(plot: Plot, effect: Effect, columns: int) -> _Scale:
     else:
         limits = places[[0, -1]] + np.array([-0.05, 0.05]) * (np.ptp(places) or 1.0)
         ticks = _round_values(limits[0], limits[1], 2 if is_date else 12 // columns)
-        labels = [format_number(x, "z.12g", plot.lang).replace("-", "−") for x in ticks]
+        spec = "z,.12g" if abs(limits).max() > 1e5 else "z.12g"  # Years have no separator.
+        labels = [format_number(x, spec, plot.lang).replace("-", "−") for x in ticks]
         if is_date:
             labels = [str(np.datetime64(round(days), "D")) for days in ticks]
     spacing = _WIDTH / columns * np.diff(ticks).min(initial=np.inf) / np.ptp(limits)
@@ -127,11 +120,6 @@ def _boxes(scales: list[_Scale], columns: int, inches: float) -> list[Bbox]:
     ]
 
 
-def _look(effect: Effect, line: int) -> dict[str, Any]:
-    points = {"marker": marker(line), "markersize": 4, "linestyle": "none"}
-    return {"color": colour(line), **(points if effect.column.levels else {})}
-
-
 def _write(
     axes: Axes, places: Any, texts: list[str], offset: tuple[float, float], **look: Any
 ) -> None:
@@ -141,13 +129,29 @@ def _write(
         axes.text(x, y, text, transform=beside, **look)
 
 
-def _frame(axes: Axes, boxes: list[Bbox], x_ticks: Floats, y_ticks: Floats) -> None:
-    """All panels' grid lines, axes and tick marks."""
-    left, bottom, right, top = np.transpose([box.extents for box in boxes])
-    axes.hlines(
-        y_ticks[:, 1], y_ticks[:, 0], y_ticks[:, 0] + boxes[0].width, FAINT, lw=0.8, zorder=1
-    )
+def _draw_x_axes(axes: Axes, boxes: list[Bbox], scales: list[_Scale]) -> None:
+    ticks = []
+    for box, scale in zip(boxes, scales, strict=True):
+        own = [(x, box.y0) for x in np.interp(scale.ticks, scale.limits, box.intervalx)]
+        align = "right" if scale.slant else "center"
+        _write(axes, own, scale.labels, (0, -7), ha=align, va="top", rotation=scale.slant)
+        ticks += own
+    left, bottom, right, _top = np.transpose([box.extents for box in boxes])
     axes.hlines(bottom, left, right, MUTED, lw=0.8, clip_on=False)
+    axes.plot(*np.transpose(ticks), marker=TICKDOWN, **_TICKS)
+
+
+def _draw_y_axes(plot: Plot, axes: Axes, boxes: list[Bbox], limits: Floats) -> None:
+    """With grid lines, and with labels at the left of each row."""
+    shares = _round_values(0, limits[1], int(np.clip(4 * boxes[0].height, 3, 9)))
+    labels, ticks = [plot.text(FRACTION(share)) for share in shares], []
+    for box in boxes:
+        own = [(box.x0, y) for y in np.interp(shares, limits, box.intervaly)]
+        if box.x0 == 0:
+            _write(axes, own, labels, (-7, 0), ha="right", va="center_baseline")
+        ticks += own
+    x, y = np.transpose(ticks)
+    left, bottom, _right, top = np.transpose([box.extents for box in boxes])
+    axes.hlines(y, x, x + boxes[0].width, FAINT, lw=0.8, zorder=1)
     axes.vlines(left, bottom, top, MUTED, lw=0.8, clip_on=False)
-    for places, side in ((x_ticks, TICKDOWN), (y_ticks, TICKLEFT)):
-        axes.plot(*places.T, ls="none", marker=side, ms=3.5, mew=0.8, color=MUTED, clip_on=False)
+    axes.plot(x, y, marker=TICKLEFT, **_TICKS)

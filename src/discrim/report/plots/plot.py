@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from threading import RLock
 from typing import Any, Literal
 
@@ -134,6 +134,11 @@ class _LocalFormatter(ScalarFormatter):
         return with_marks(super().__call__(x, pos), self.lang)
 
 
+def _percent_label(lang: str, share: float, _place: int) -> str:
+    """Unlike a lambda, it lets a figure be pickled."""
+    return FRACTION.text(share, lang)
+
+
 class Plot:
     """A figure in the making, in one language.
 
@@ -207,7 +212,7 @@ class Plot:
         axis.set_major_formatter(_LocalFormatter(self.lang))
 
     def percent_axis(self, axis: Axis) -> None:
-        axis.set_major_formatter(lambda share, _place: FRACTION.text(share, self.lang))
+        axis.set_major_formatter(partial(_percent_label, self.lang))
 
     def log_axis(self, axis: Axis) -> None:
         axis.set_major_formatter(lambda value, _place: format_number(value, "g", self.lang))
