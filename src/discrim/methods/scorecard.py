@@ -132,7 +132,12 @@ class Scorecard(Method):
 
     def check(self, training: Training, *, selecting: bool) -> None:
         if (count := len(training.moments.counts)) > self.most_groups:
-            raise FitError(_too_many_groups(count))
+            message = _(
+                "A scorecard tells two groups apart, and there are {count}. Choose or merge them "
+                "with {--groups}, or use the logistic method.",
+                count=count,
+            )
+            raise FitError(message)
 
     def fit(self, training: Training, start: Fit | None = None) -> ScorecardFit:
         self.check(training, selecting=False)
@@ -186,14 +191,6 @@ class Scorecard(Method):
         if priors is not None and priors.all():
             shift = round(factor * math.log(priors[1 - positive] / priors[positive] / odds))
         return round(neutral + factor * evidence) + shift, neutral + shift
-
-
-def _too_many_groups(count: int) -> Message:
-    return _(
-        "A scorecard tells two groups apart, and there are {count}. Choose or merge them with "
-        "{--groups}, or use the logistic method.",
-        count=count,
-    )
 
 
 def _terms_to_bin(training: Training, usable: Bools) -> Iterator[Term]:

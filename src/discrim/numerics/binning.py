@@ -131,9 +131,8 @@ def _level_shares(codes: Floats, n_levels: int, positive: Ints, weights: Floats 
     rare = counts.sum(axis=1) < _RARE_LEVEL
     counts[rare] = counts[rare].sum(axis=0)
     sizes = counts.sum(axis=1)
-    shares = ((counts[:, 1] + _LEVEL_PRIOR_CASES * overall) / (sizes + _LEVEL_PRIOR_CASES)).round(
-        12
-    )
+    shares = (counts[:, 1] + _LEVEL_PRIOR_CASES * overall) / (sizes + _LEVEL_PRIOR_CASES)
+    shares = shares.round(12)  # so that rounding does not order equal shares
     if len(common := np.sort(shares[sizes >= _RARE_LEVEL])) and rare.any():
         shares[rare] = common[np.abs(common - shares[rare][0]).argmin()]
     return np.asarray(shares)

@@ -143,7 +143,7 @@ class LinearFunctions(Rule):
         weights = self.weights.take(variables, axis=-1)
         return LinearFunctions(self.origin[..., variables], weights, self.offsets)
 
-    def __getitem__(self, fits: slice) -> "LinearFunctions":
+    def __getitem__(self, fits: int | slice) -> "LinearFunctions":
         """Part of a batch."""
         return LinearFunctions(self.origin[fits], self.weights[fits], self.offsets[fits])
 

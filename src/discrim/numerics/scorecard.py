@@ -146,11 +146,9 @@ class Card(Rule):
     def subset(self, variables: Ints) -> "Card":
         moved = []
         for one in self.characteristics:
-            start, width = (
-                int(variables.searchsorted(one.term.start)),
-                one.term.stop - one.term.start,
-            )
-            moved.append(replace(one, term=replace(one.term, start=start, stop=start + width)))
+            start = int(variables.searchsorted(one.term.start))
+            stop = start + one.term.stop - one.term.start
+            moved.append(replace(one, term=replace(one.term, start=start, stop=stop)))
         return replace(self, characteristics=tuple(moved))
 
     def to_dict(self) -> dict[str, Any]:

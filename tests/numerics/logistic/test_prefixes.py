@@ -3,6 +3,7 @@ import pytest
 from logistic_cases import fit, outcomes, prepared, separated_problem
 from numpy.testing import assert_allclose
 
+from discrim.numerics.cases import Block
 from discrim.numerics.logistic import fit_logistic_prefixes
 from discrim.numerics.moments import Moments
 from discrim.numerics.screening import screen
@@ -16,8 +17,9 @@ def assert_equals_single_fits(x, y, sizes, weights=None, firth=False):
     names = "counts", "origin", "means", "scatter"
     moments = Moments(*(np.stack([getattr(m, name) for m in each]) for name in names), "pooled")
     screening = screen(moments)
+    rows = Block(x, y, weights, range(len(y)))
     batch = fit_logistic_prefixes(
-        x, y, weights, np.array(sizes), moments, screening.kept, firth=firth, skip=screening.failed
+        rows, np.array(sizes), moments, screening.kept, firth=firth, skip=screening.failed
     )
     assert (batch.failed == screening.failed).all()
     evidence = batch.rule(x[:300])

@@ -10,7 +10,7 @@ from discrim.numerics.logistic.separation import explain_separation, separating_
 
 def explained(x, y):
     cases, moments, kept = prepared(x, y)
-    return explain_separation(cases, single_problem(cases, moments, kept))
+    return explain_separation(single_problem(cases, moments, kept))
 
 
 def test_the_fit_and_our_programme_agree_with_the_whole_programme():
@@ -20,9 +20,7 @@ def test_the_fit_and_our_programme_agree_with_the_whole_programme():
         truth = is_separated(x, y)
         cases, moments, kept = prepared(x * 10.0 ** (seed % 7 - 3) + seed % 2 * 128, y)
         assert (fit(cases.x, y).separation is not None) == truth, seed
-        assert separating_direction(cases, single_problem(cases, moments, kept)).any() == truth, (
-            seed
-        )
+        assert separating_direction(single_problem(cases, moments, kept)).any() == truth, seed
         verdicts.append(truth)
     assert 30 < sum(verdicts) < 120
 

@@ -99,15 +99,9 @@ class Logistic(Method):
 
     def fit_samples(self, samples: Samples, candidates: Bools | None, skip: Bools) -> Batch:
         screening = screen(samples.moments, candidates)
+        kept, skip = screening.kept, screening.failed | skip
         batch = logistic.fit_logistic_prefixes(
-            samples.rows.x,
-            samples.rows.y,
-            samples.rows.weights,
-            samples.sizes,
-            samples.moments,
-            screening.kept,
-            firth=self.firth,
-            skip=screening.failed | skip,
+            samples.rows, samples.sizes, samples.moments, kept, firth=self.firth, skip=skip
         )
         return Batch(batch.rule, batch.failed, batch.firth)
 

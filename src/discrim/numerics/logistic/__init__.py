@@ -2,11 +2,10 @@
 
 Read `newton` first: it is the whole method for two groups. Then `fitting` chooses the estimate.
 
-    the model     likelihood, objective
-    estimates     search, maximum_likelihood, firth
-    separation    certificates, separation
+    the model     problem, likelihood, objective, inversion
+    estimates     search, maximum_likelihood, separation, firth, starts
     results       inference, profile, criterion
-    speed         problem, rows, tiles, subsample, prefixes, folds, quadratic
+    speed         rows, tiles, subsample, prefixes, folds, quadratic
 
 Shapes: b fits, g groups, k = g - 1 equations, d = 1 + the variables in play (the constant comes
 first), q = k d coefficients and m rows. A fit's `Coordinates` name its reference group.

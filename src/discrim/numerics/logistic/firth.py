@@ -71,7 +71,6 @@ def _rests_on_few_cases(problem: LogisticProblem, beta: Floats) -> Bools:
     rare level is all that separates two groups, trials have shown no higher maximum.
     """
     likelihood, _, root = Objective(problem)(beta)
-    assert root is not None
     cases = CaseInfluence.at(problem, beta, root)
     influential = ((cases.shift > _LARGE_SHIFT) | (cases.gain > _LARGE_GAIN)).any(axis=1)
     return np.asarray(influential | (likelihood > -problem.free.sum(axis=1)))

@@ -1,6 +1,5 @@
 """Fit one sample: by maximum likelihood if that estimate exists, and otherwise by Firth's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +8,12 @@ from discrim.errors import FitError
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools
 from discrim.numerics.cases import Cases, counted_rows
-from discrim.numerics.logistic.certificates import from_pure_levels
 from discrim.numerics.logistic.firth import firth_estimate
 from discrim.numerics.logistic.maximum_likelihood import StartingValues, maximum_likelihood
 from discrim.numerics.logistic.newton import newton
 from discrim.numerics.logistic.problem import LogisticProblem, single_problem
 from discrim.numerics.logistic.search import Maximum
-from discrim.numerics.logistic.separation import Separation, separating_direction
+from discrim.numerics.logistic.separation import Separation, from_pure_levels, separating_direction
 from discrim.numerics.moments import Moments
 from discrim.numerics.rules import LinearFunctions
 from discrim.numerics.threads import single_threaded_blas
@@ -61,11 +59,11 @@ def fit_logistic(
         else:
             values = StartingValues(problem.discriminant_coefficients(moments))
         tolerance = _TOLERANCE if problem.rows.sample is None else LOOSER_TOLERANCE
-        fit = estimate(problem, moments, [cases], values, firth, tolerance)
+        fit = estimate(problem, moments, values, firth, tolerance)
     if not fit.converged[0]:
         raise not_converged()
     separation = Separation.along(problem, fit.direction[0]) if fit.separated[0] else None
-    rule = problem.single_rule(fit.beta[0], moments)
+    rule = problem.rule(fit.beta, moments)[0]
     return LogisticFit(rule, firth or separation is not None, separation, moments, kept)
 
 
@@ -96,12 +94,7 @@ def _plain_fit(cases: Cases, moments: Moments, kept: Bools) -> LinearFunctions |
 
 
 def estimate(
-    problem: LogisticProblem,
-    moments: Moments,
-    cases: Sequence[Cases],
-    start: StartingValues,
-    firth: bool,
-    tolerance: float,
+    problem: LogisticProblem, moments: Moments, start: StartingValues, firth: bool, tolerance: float
 ) -> Maximum:
     """Any batch of fits. The linear programme is the last resort in deciding on separation."""
     fit = Maximum.unknown(problem.free.shape)
@@ -109,7 +102,7 @@ def estimate(
     if (open_ := ~fit.separated).any():
         fit[open_] = maximum_likelihood(problem[open_], start[open_], tolerance)
     for index in fit.undecided.tolist():
-        fit.direction[index] = separating_direction(cases[index], problem[index : index + 1])[0]
+        fit.direction[index] = separating_direction(problem[index : index + 1])[0]
         # The maximum exists, but so flat a one that rounding hides just where it is.
         fit.converged[index] = not fit.separated[index] and fit.value[index] > -np.inf
     if (penalised := fit.separated | firth).any():

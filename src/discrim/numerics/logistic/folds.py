@@ -7,13 +7,13 @@ import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats
 from discrim.numerics.cases import Cases, Reweighted
-from discrim.numerics.logistic.certificates import from_pure_levels
 from discrim.numerics.logistic.fitting import LOOSER_TOLERANCE, LogisticFit
 from discrim.numerics.logistic.objective import Objective
 from discrim.numerics.logistic.problem import LogisticProblem, can_hold, single_problem
 from discrim.numerics.logistic.quadratic import Expansion
 from discrim.numerics.logistic.rows import FoldWeights, PassedRows
 from discrim.numerics.logistic.search import Maximum, maximize
+from discrim.numerics.logistic.separation import from_pure_levels
 from discrim.numerics.moments import Moments
 from discrim.numerics.screening import varies
 from discrim.numerics.threads import single_threaded_blas
@@ -80,7 +80,7 @@ class SharedFolds:
                 self._fits[key] = _fit_together(problem, problem.coefficients(start.rule))
         if not (fits := self._fits[key]).converged[fold]:
             return None
-        return LogisticFit(own.single_rule(fits.beta[fold], moments), False, None, moments, kept)
+        return LogisticFit(own.rule(fits.beta[[fold]], moments)[0], False, None, moments, kept)
 
 
 def _fit_together(problem: LogisticProblem, start: Floats) -> Maximum:

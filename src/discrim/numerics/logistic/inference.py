@@ -62,20 +62,17 @@ class Inference:
     """For the odds of each other group against `reference`."""
 
     def __init__(self, cases: Cases, fit: LogisticFit, reference: int) -> None:
-        self._cases, self._fit, self._reference = cases, fit, reference
+        self._n_rows, self._fit, self._reference = cases.n_rows, fit, reference
         self._problem = single_problem(cases, fit.moments, fit.kept, int(fit.kept.sum()))
         coordinates = self._problem.coordinates
-        self.groups, self.variables = (
-            np.setdiff1d(coordinates.groups, reference),
-            coordinates.variables,
-        )
+        self.groups = np.setdiff1d(coordinates.groups, reference)
+        self.variables = coordinates.variables
         # The fit's own equations may have another reference.
         own = coordinates.groups[1:]
         self._contrasts = 1.0 * (self.groups[:, None] == own) - (own == reference)
         self._beta = self._problem.coefficients(fit.rule)
         self._penalised = Objective(self._problem, firth=True)
         value, _gradient, root = Objective(self._problem)(self._beta)
-        assert root is not None
         self._likelihood, self._root = float(value[0]), root[0]
 
     @cached_property
@@ -86,11 +83,11 @@ class Inference:
     def separations(self) -> list[Separation]:
         if (separation := self._fit.separation) is None:
             return []
-        return explain_separation(self._cases, self._problem) or [separation]
+        return explain_separation(self._problem) or [separation]
 
     def _affordable(self, budget: float) -> float:
         """How many evaluations of the penalised likelihood."""
-        return budget / float(self._problem.firth_cost(self._cases.n_rows)[0])
+        return budget / float(self._problem.firth_cost(self._n_rows)[0])
 
     def coefficients(self) -> Coefficients:
         """se = sqrt(diag I^-1). Wald's interval is the estimate +- 1.96 se (Wald 1943).

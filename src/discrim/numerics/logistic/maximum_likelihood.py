@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats
+from discrim.numerics.logistic.likelihood import value_and_score
 from discrim.numerics.logistic.objective import Objective
 from discrim.numerics.logistic.problem import LogisticProblem
 from discrim.numerics.logistic.search import Maximum, maximize
@@ -70,8 +71,10 @@ def smoothed_fit(problem: LogisticProblem, pseudo_counts: Floats) -> Floats:
     added = pseudo_counts * problem.free.sum(axis=1) * g / (g - 1)
     share = added / (added + problem.counts.sum(axis=1))
     # At zero, the score is each group's sum of the cases' values less the mean of those sums.
-    linear = share[:, None] * Objective(problem)(np.zeros_like(null), False).gradient
-    fit = _concave_maximum(Objective(problem, linear=linear), null, _START_TOLERANCE)
+    _, score = problem.rows.total(value_and_score, np.zeros_like(null), light=True)
+    fit = _concave_maximum(
+        Objective(problem, linear=share[:, None] * score), null, _START_TOLERANCE
+    )
     return np.where(fit.converged[:, None], fit.beta, null)
 
 

@@ -39,15 +39,7 @@ class LogisticBatch:
 
 
 def fit_logistic_prefixes(
-    x: Floats,
-    y: Ints,
-    weights: Floats | None,
-    sizes: Ints,
-    moments: Moments,
-    kept: Bools,
-    *,
-    firth: bool = False,
-    skip: Bools | None = None,
+    rows: Block, sizes: Ints, moments: Moments, kept: Bools, *, firth: bool, skip: Bools
 ) -> LogisticBatch:
     """Fit i is that of the first `sizes[i]` rows, with `moments[i]` and `kept[i]`.
 
@@ -56,28 +48,26 @@ def fit_logistic_prefixes(
     f, g, p = moments.means.shape
     nothing = LinearFunctions(np.zeros((f, p)), np.zeros((f, g, p)), np.zeros((f, g)))
     result = LogisticBatch(nothing, np.ones(f, dtype=bool), np.zeros(f, dtype=bool))
-    block = Block(x, y, weights, range(len(y)))
-    cases = [ArrayCases.of(block.take(slice(size)), g) for size in sizes.tolist()]
-    wanted = (moments.groups_present > 1) & (True if skip is None else ~skip)
+    wanted = (moments.groups_present > 1) & ~skip
     together = wanted & (moments.groups_present == g) & ((g - 1) * (p + 1) <= MOST_COEFFICIENTS)
     together &= [can_hold(size, p) for size in sizes.tolist()]
     with single_threaded_blas():
         if len(fits := np.flatnonzero(together)):
-            whole, last = prefix_problem(block, sizes[fits], moments[fits], kept[fits]), _LastFit()
+            whole, last = prefix_problem(rows, sizes[fits], moments[fits], kept[fits]), _LastFit()
             for batch in whole.batches():
                 problem, members = whole[batch], fits[batch]
                 own, start = moments[members], last.starting_values(problem)
                 start = start or StartingValues(problem.discriminant_coefficients(own))
-                rows = [cases[member] for member in members.tolist()]
-                fit = estimate(problem, own, rows, start, firth, LOOSER_TOLERANCE)
+                fit = estimate(problem, own, start, firth, LOOSER_TOLERANCE)
                 if (done := fit.converged).any():
                     rule = problem[done].rule(fit.beta[done], moments)
                     result.store(members[done], rule, fit.separated[done] | firth)
                     last.fit = problem[done][-1:], fit[done][-1:]
         single = None
         for i in np.flatnonzero(wanted & ~together).tolist():
+            cases = ArrayCases.of(rows.take(slice(sizes[i])), g)
             try:
-                single = fit_logistic(cases[i], moments[i], kept[i], firth=firth, start=single)
+                single = fit_logistic(cases, moments[i], kept[i], firth=firth, start=single)
             except FitError:
                 continue
             result.store(i, single.rule, single.firth)

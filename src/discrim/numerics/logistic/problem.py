@@ -97,10 +97,6 @@ class LogisticProblem:
         offsets[:, coordinates.groups[1:]] += equations[..., 0]
         return LinearFunctions(origin, weights, offsets)
 
-    def single_rule(self, beta: Floats, moments: Moments) -> LinearFunctions:
-        rule = self.rule(beta[None], moments)
-        return LinearFunctions(rule.origin[0], rule.weights[0], rule.offsets[0])
-
     def coefficients(self, rule: LinearFunctions) -> Floats:
         """(b, q): the reverse of `rule`, for one rule or one per fit."""
         coordinates = self.coordinates

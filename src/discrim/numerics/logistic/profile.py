@@ -31,7 +31,6 @@ class ProfileLikelihood:
 
     def __init__(self, objective: Objective, beta: Floats, z: float) -> None:
         value, _, root = objective(beta[None])
-        assert root is not None
         self._objective, self._beta, self._z = objective, beta, z
         self._peak, self._root = float(value[0]), root[0]
         # The points met so far that fit well enough, and their margins above the level.

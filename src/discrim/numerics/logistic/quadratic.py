@@ -11,7 +11,7 @@ import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats
 from discrim.numerics.logistic import likelihood
-from discrim.numerics.logistic.objective import invert
+from discrim.numerics.logistic.inversion import invert
 from discrim.numerics.logistic.problem import LogisticProblem
 from discrim.numerics.logistic.rows import Sums
 from discrim.numerics.logistic.tiles import Tile
@@ -49,7 +49,7 @@ class Expansion:
             self._steps[key] = self._newton_steps(problem.restricted(models))
         steps = self._steps[key][:, fit]
         gains = np.vecdot(steps, self.gradients[fit] - steps @ self.information / 2)
-        squares, cubes = problem.rows.held.total(_powers_of_change, steps, light=True)
+        squares, cubes = problem.rows.held.total(_powers_of_change, steps)
         return PredictedMaxima(self.beta + steps, gains, cubes / np.maximum(squares, 1e-300))
 
     def _newton_steps(self, models: LogisticProblem) -> Floats:
@@ -64,12 +64,7 @@ class Expansion:
 
 
 def _powers_of_change(tile: Tile, weights: Floats | None, steps: Floats) -> Sums:
-    changes = tile.predictors(steps)
-    spans = (
-        np.abs(changes[:, 0])
-        if changes.shape[1] == 1
-        else np.ptp(likelihood.with_reference(changes), axis=1)
-    )
+    spans = np.ptp(likelihood.with_reference(tile.predictors(steps)), axis=1)
     squares = np.square(spans)
     weights = np.ones(len(tile.y)) if weights is None else weights
     return squares @ weights, (squares * spans) @ weights

@@ -8,9 +8,10 @@ from functools import partial, reduce
 import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats, Ints
-from discrim.numerics.cases import Block, Cases
+from discrim.numerics.cases import Block, Cases, Summary
 from discrim.numerics.logistic.tiles import Coordinates, Tile, UncentredTile, tile_slices
 
+Merge = Callable[[Summary, Summary], Summary]
 Sums = tuple[Floats, ...]
 Kernel = Callable[..., Sums]
 """Takes a tile, weights that broadcast to (b, m) or None, and arrays with a row per fit."""
@@ -48,6 +49,10 @@ class HeldRows:
     @property
     def held(self) -> "HeldRows":
         return self
+
+    def map_merge(self, summarize: Callable[[Block], Summary], merge: Merge[Summary]) -> Summary:
+        """Over the rows of the first fit."""
+        return summarize(self.block.take(slice(None if self.sizes is None else self.sizes[0])))
 
     def weights(self, rows: slice, first: int = 0) -> Floats | None:
         """Those of the fits from `first` on, with 0 for the rows that a fit does not use."""
@@ -101,6 +106,9 @@ class PassedRows:
     def held(self) -> HeldRows:
         """The rows in memory that stand for these."""
         return self.sample.rows
+
+    def map_merge(self, summarize: Callable[[Block], Summary], merge: Merge[Summary]) -> Summary:
+        return self.cases.map_merge(summarize, merge)
 
     def total(self, kernel: Kernel, *arrays: Floats, light: bool = False) -> Sums:
         """A `light` kernel takes no cross-products, and may multiply uncentred rows."""

@@ -12,8 +12,8 @@ import numpy as np
 
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats, Ints
-from discrim.numerics.logistic.certificates import from_divergence
 from discrim.numerics.logistic.objective import Derivatives, Objective
+from discrim.numerics.logistic.separation import from_divergence
 from discrim.numerics.threads import parallel_map
 from discrim.progress import advance
 
@@ -81,8 +81,7 @@ def maximize(
     only the maximum's value matters, a predicted gain below `enough` (b,) also ends a fit.
     """
     result = Maximum.unknown(start.shape)
-    first = objective(start) if root is None else objective(start, False)._replace(root=root)
-    fits = _Iterates(objective, start, first)
+    fits = _Iterates(objective, start, objective(start, root))
     for iteration in range(1, most_iterations + 1):
         failed = ~(fits.value > -np.inf) | (fits.backtracks > _MOST_BACKTRACKS)
         converged = fits.errors() <= tolerance
@@ -174,7 +173,6 @@ class _Iterates:
     """The fits that are still under way. Every attribute has a row for each."""
 
     def __init__(self, objective: Objective, start: Floats, first: Derivatives) -> None:
-        assert first.root is not None
         b, q = start.shape
         self.objective, self.index, self.beta = objective, np.arange(b), start.copy()
         self.value, self.gradient, self.root = first.value, first.gradient, first.root.copy()
@@ -216,7 +214,7 @@ class _Iterates:
         drift = self.drift + (np.abs(step) * objective.problem.rms).max(axis=1)
         longest = np.where(self.rates[:, 0] > _SLOW_RATE, _LONGEST_DRIFT_IF_SLOW, _LONGEST_DRIFT)
         refresh = not objective.approximate or bool((drift > longest).any())
-        trial = objective(self.beta + step, refresh)
+        trial = objective(self.beta + step, None if refresh else self.root)
         taken = trial.value >= self.value - _ROUNDING * (1 + np.abs(self.value))
         self.backtracks = (self.backtracks + 1) * ~taken
         if not taken.all():  # to the top of the parabola through what is known
@@ -228,7 +226,7 @@ class _Iterates:
             self.pairs = self.pairs.after(step, change, taken)
         else:
             self.pairs = _SecantPairs.none(*step.shape)
-        if trial.root is not None:
+        if refresh:
             trial.root[~taken], drift[:] = self.root[~taken], 0.0
             self.root = trial.root
         self.beta[taken] += step[taken]

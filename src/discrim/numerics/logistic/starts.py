@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import softmax
 
 from discrim.numerics.arrays import Bools, Floats, Ints
-from discrim.numerics.logistic.certificates import margins
 from discrim.numerics.logistic.likelihood import pair_variances
 from discrim.numerics.logistic.objective import Objective
 from discrim.numerics.logistic.problem import LogisticProblem
+from discrim.numerics.logistic.separation import margins
 from discrim.numerics.logistic.tiles import Tile, packed_position
 
 MOST_STARTS = 64
@@ -77,7 +77,6 @@ def neighbours(objective: Objective, beta: Floats, count: int, seed: int) -> Flo
     if not count:
         return beta[:, None][:, :0]
     root = objective(beta).root
-    assert root is not None
     steps = normal_steps(root, count, seed)
     cases = CaseInfluence.at(objective.problem, beta, root)
     pushes = cases.shift, _PUSH * np.sqrt(cases.variance)

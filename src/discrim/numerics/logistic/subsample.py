@@ -11,6 +11,7 @@ import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats
 from discrim.numerics.cases import ArrayCases, Block, Cases, join_blocks
+from discrim.numerics.logistic.inversion import invert
 from discrim.numerics.logistic.rows import HeldRows, Subsample
 from discrim.numerics.logistic.tiles import Coordinates
 from discrim.numerics.moments import Moments, gather_moments
@@ -90,6 +91,22 @@ def calibrated(
     whitening = factorize(squares, np.ones(len(squares), dtype=bool)).whitening().matrix
     score_error = sampled_sums - sums @ whitening @ whitening.T @ sampled_squares
     return Subsample(rows, squares, squares - sampled_squares, score_error[1:].ravel())
+
+
+def corrected_root(sample: Subsample, root: Floats, counts: Floats) -> Floats:
+    """The null model's information, which the moments give, serves as a control variate."""
+    shares = counts[1:] / counts.sum()
+    among_groups = np.diag(shares) - np.outer(shares, shares)
+    null, error = (
+        root.mT @ np.kron(among_groups, squares) @ root
+        for squares in (sample.squares, sample.shortfall)
+    )
+    # The multiple of the null model's information that is closest to this one.
+    multiple = np.einsum("bii->b", null) / np.einsum("bij,bij->b", null, null)
+    truth = np.eye(root.shape[1]) + multiple[:, None, None] * error
+    correction = invert(truth, np.ones(root.shape[:2], dtype=bool))
+    sound = np.isfinite(correction.log_determinant)[:, None, None]
+    return np.where(sound, root @ correction.root, root)
 
 
 def _raw_sums(moments: Moments, coordinates: Coordinates) -> tuple[Floats, Floats]:
