@@ -6,16 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import failed_checks, random_cases
-from joblib import parallel_config
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.datasets import load_iris, load_wine
-from sklearn.ensemble import AdaBoostClassifier, VotingClassifier
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from discrim import (
-    DiscrimError,
     DistanceDiscriminant,
     FisherDiscriminant,
     LinearDiscriminant,
@@ -104,19 +102,3 @@ def test_a_cost_frame_is_read_by_its_labels(names):
     by_pair = LinearDiscriminant(costs={(names[1], names[0]): 5}).fit(x, labels).predict(x)
     assert (LinearDiscriminant(costs=costs).fit(x, labels).predict(x) == by_pair).all()
     assert (by_pair == names[1]).mean() > 0.7
-
-
-@pytest.mark.parametrize("n_jobs", [None, 2])
-def test_cost_keys_cannot_name_the_wrong_class_in_an_ensemble(n_jobs):
-    x, y = load_iris(return_X_y=True)
-
-    def voted(costs, y):
-        with parallel_config("threading"):
-            voting = VotingClassifier([("ours", LinearDiscriminant(costs=costs))], n_jobs=n_jobs)
-            return voting.fit(x, y).predict(x)
-
-    with pytest.raises(DiscrimError, match="as a matrix"):
-        voted({(1, 2): 20}, y + 1)
-    alone = LinearDiscriminant(costs={(1, 2): 20}).fit(x, y).predict(x)
-    assert (voted([[0, 1, 1], [1, 0, 20], [1, 1, 0]], y + 1) == alone + 1).all()
-    assert (voted({(1, 2): 20, (0, 1): 1}, y) == alone).all()

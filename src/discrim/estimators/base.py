@@ -1,6 +1,5 @@
 """What all our classifiers share."""
 
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -25,7 +24,7 @@ from discrim.numerics.cases import ArrayCases, fill_rows
 from discrim.numerics.decision import Decision
 from discrim.numerics.moments import Form, Moments, gather_moments
 from discrim.numerics.rules import LinearFunctions, Rule, finite_values
-from discrim.options.decision import cost_matrix, parse_costs, prior_weights
+from discrim.options.decision import cost_matrix, prior_weights
 from discrim.options.declaration import declarations
 from discrim.options.method import MethodOptions
 from discrim.options.values import label
@@ -170,27 +169,13 @@ def _costs_by_pair(costs: Any, groups: list[str]) -> Any:
     axes = (costs.index, costs.columns) if hasattr(costs, "iloc") and costs.ndim == 2 else ()
     if any(list(map(label, axis)) != positions for axis in axes):
         costs = dict(zip(product(*axes), costs.to_numpy().flat, strict=True))
-    if not isinstance(costs, Mapping):
-        matrix = np.array(costs, dtype=object)
-        if matrix.shape != (len(groups), len(groups)):
-            message = _("Give costs as a dict, or as a matrix of actual by predicted class.")
-            raise OptionError(message, "costs")
-        return dict(zip(product(groups, groups), matrix.flat, strict=True))
-    # Keys that name all of 0, 1, 2... show that the user's classes are those too.
-    named = {group for *pair, _cost in parse_costs(costs) for group in pair}
-    if costs and groups == positions and named != set(groups) and _in_an_ensemble():
-        message = _(
-            "A scikit-learn ensemble may number the classes anew from 0, so these costs could name "
-            "the wrong ones. Give them as a matrix of actual by predicted class, in sorted order."
-        )
+    if isinstance(costs, Mapping):
+        return costs
+    matrix = np.array(costs, dtype=object)
+    if matrix.shape != (len(groups), len(groups)):
+        message = _("Give costs as a dict, or as a matrix of actual by predicted class.")
         raise OptionError(message, "costs")
-    return costs
-
-
-def _in_an_ensemble() -> bool:
-    """Nothing but the caller tells a y that was recoded from one that always was 0, 1, 2..."""
-    callers = (frame.f_globals.get("__name__", "") for frame, _line in traceback.walk_stack(None))
-    return any(module.startswith("sklearn.ensemble.") for module in callers)
+    return dict(zip(product(groups, groups), matrix.flat, strict=True))
 
 
 class LinearCoefficients(BayesClassifier):
