@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from discrim.numerics.cases import ArrayCases
+from discrim.numerics.cases import ArrayCases, counted_rows
 from discrim.numerics.design_effects import DesignEffects
 from discrim.numerics.moments import gather_moments
 from discrim.numerics.survey import Sampling
@@ -21,7 +21,7 @@ def by_definition(x, y, w, units, strata, model, term):
         return left @ np.linalg.inv(np.linalg.qr(root * left).R)
 
     def totals(values):
-        return np.array([w[units == unit] @ values[units == unit] for unit in np.unique(units)])
+        return np.array([np.bincount(units, w * column) for column in values.T]).T
 
     one, groups = np.ones((len(y), 1)), np.eye(3)[y][:, 1:]
     given = np.hstack([one, x[:, model]])
@@ -36,15 +36,16 @@ def by_definition(x, y, w, units, strata, model, term):
     return scatter / u.shape[1] * (w.sum() - 3 - len(model)) / df, df
 
 
-@pytest.mark.parametrize("clustered", [True, False])
-def test_a_term_has_one_effect_on_entry_and_on_removal(clustered):
-    rng = np.random.default_rng(0)
-    units = np.arange(120) // (4 if clustered else 1)
-    y, w, strata = rng.integers(3, size=120), rng.uniform(0.2, 1.8, 120), units % 2
-    x = (rng.normal(size=(120, 4)) + rng.normal(size=(120, 4))[units] + y[:, None]) * [1, 1e6, 1, 2]
+@pytest.mark.parametrize(("n", "n_units"), [(120, 120), (120, 30), (420, 30), (40_000, 4000)])
+def test_a_term_has_one_effect_on_entry_and_on_removal(n, n_units):
+    """Also with subjects of more rows than are kept, and with rows for several blocks."""
+    rng, clustered = np.random.default_rng(0), n_units < n
+    units = rng.permutation(np.append(np.arange(n_units), rng.integers(n_units, size=n - n_units)))
+    y, w, strata = rng.integers(3, size=n), rng.uniform(0.2, 1.8, n), units % 2
+    x = (rng.normal(size=(n, 4)) + rng.normal(size=(n, 4))[units] + y[:, None]) * [1, 1e6, 1, 2]
     cases = ArrayCases(x, y, 3, w, subjects=units if clustered else None, strata=strata)
     sampling = Sampling(clustered, True, (len(set(units)) // 2,) * 2)
-    design = DesignEffects(cases, sampling, gather_moments(cases, "pooled"), TERMS)
+    design = DesignEffects(counted_rows(cases), sampling, gather_moments(cases, "pooled"), TERMS)
     removal = np.transpose(design(np.ones(4, dtype=bool), np.arange(3), removing=True))
     for position, term in enumerate(TERMS):
         others = np.ones(4, dtype=bool)
@@ -61,6 +62,6 @@ def test_subject_noise_enters_no_more_often_than_the_threshold_says(rare):
     x = np.random.default_rng(0).normal(size=(60, p))[units]
     cases = ArrayCases(1.0 * (x > 1) if rare else x, 1 * (units < 10), 2, subjects=units)
     moments, terms = gather_moments(cases, "pooled"), numeric_terms(p)
-    design = DesignEffects(cases, Sampling(True, units=(60,)), moments, terms)
+    design = DesignEffects(counted_rows(cases), Sampling(True, units=(60,)), moments, terms)
     tests = WilksCriterion(moments, terms, design).entry_tests(np.arange(p))
     assert 0 < np.mean(tests.log_p < np.log(0.05)) < 0.065

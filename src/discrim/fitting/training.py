@@ -43,7 +43,7 @@ class Training:
         """What stepwise tests need if the rows are not independent."""
         if self.sampling.independent:
             return None
-        return DesignEffects(self.cases, self.sampling, self.moments, self.terms)
+        return DesignEffects(self.rows(), self.sampling, self.moments, self.terms)
 
     def screen(self, *, drop_collinear: bool = True) -> Screening:
         """The candidates that a fit can use. Raises FitError if the cases are too few."""

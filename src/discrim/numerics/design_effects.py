@@ -8,7 +8,7 @@ partial correlations, whose variances would be 1 / n for n independent rows.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +17,13 @@ from discrim import progress
 from discrim.errors import FitError
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats, Ints
-from discrim.numerics.cases import Block, Cases
+from discrim.numerics.cases import Block
 from discrim.numerics.moments import Moments
 from discrim.numerics.screening import varies
-from discrim.numerics.survey import Sampling, over_units, subject_totals, sums_by_stratum
+from discrim.numerics.survey import Sampling
 from discrim.numerics.terms import Term
 from discrim.numerics.threads import single_threaded_blas
+from discrim.numerics.units import Units
 from discrim.numerics.whitening import TOLERANCE, Scaling, factorize, inverse_sd
 
 
@@ -35,7 +36,7 @@ class Correction(NamedTuple):
 
 @dataclass(frozen=True)
 class DesignEffects:
-    cases: Cases
+    rows: Block  # in memory, since every step goes over them
     sampling: Sampling
     moments: Moments
     terms: Sequence[Term]
@@ -79,41 +80,37 @@ class DesignEffects:
 
     def _totals(self, residuals: "_Residuals") -> tuple[Floats, Floats, int]:
         """Of e (x) d, with the diagonal and the degrees of freedom of `total_covariance`."""
-        sizes, mean = np.array(self.sampling.units), self.moments.grand_mean
-
-        def products(block: Block) -> Floats:
-            e, d = residuals(block.x - mean, block.y[:, None] == np.arange(len(residuals.groups)))
+        sizes, units = np.array(self.sampling.units), self._units
+        width = residuals.d[..., 0].size
+        sums, squares = np.zeros((len(sizes), width)), np.zeros(width)
+        for rows, starts, strata in units.blocks(width):
+            e, d = residuals(rows)
             d *= e[:, None]
-            return d.reshape(len(e) * d.shape[1], len(block.y)).T
-
-        def summarize(strata: Ints, totals: Floats) -> list[Floats]:
-            parts = totals, np.square(totals), np.ones((len(totals), 1))
-            return list(map(partial(sums_by_stratum, len(sizes), strata), parts))
-
-        sums, squares, units = over_units(self.cases, self.sampling, products, summarize)
-        variances = (sizes / (sizes - 1)) @ squares - (1 / (sizes - 1)) @ np.square(sums)
-        return sums.sum(axis=0), variances, int(units.sum()) - int(np.count_nonzero(units))
+            totals = d.reshape(width, len(rows))
+            if len(starts) < len(rows):
+                totals = np.add.reduceat(totals, starts, axis=1)
+            present, firsts = np.unique(strata, return_index=True)
+            sums[present] += np.add.reduceat(totals, firsts, axis=1).T
+            squares += np.square(totals) @ (sizes / (sizes - 1))[strata]
+        return sums.sum(axis=0), squares - (1 / (sizes - 1)) @ np.square(sums), units.design_df
 
     def _shares_between_units(self, residuals: "_Residuals") -> tuple[Floats, Floats, float]:
         """Of the scatter of each e and d; and their sum for the model's variables and groups."""
         if not self.sampling.clustered:
             whole = residuals.usable.astype(np.float64)
             return whole, whole[:, None], len(residuals.model) + int(self.moments.groups_present)
-        x, groups = self._between_subjects
-        e, d = residuals(x, groups)
+        e, d = residuals(self._units.between)
+        x, groups = np.hsplit(self._units.between, [self.moments.n_variables])
         of_groups = np.square(groups).sum(axis=0) / np.maximum(self.moments.counts, TOLERANCE)
         of_model = np.square(x[:, residuals.model] @ residuals.whitening).sum()
         return np.square(e).sum(axis=1), np.square(d).sum(axis=2), float(of_model + of_groups.sum())
 
     @cached_property
-    def _between_subjects(self) -> list[Floats]:
-        """Rows whose scatter is that between subjects: centred variables, and group indicators."""
-        mean, groups = self.moments.grand_mean, np.arange(self.cases.n_groups)
-        _strata, totals = subject_totals(
-            self.cases, lambda block: np.hstack([block.x - mean, block.y[:, None] == groups])
+    def _units(self) -> Units:
+        rows, groups = self.rows, np.arange(len(self.moments.counts))
+        return Units.of(
+            rows, np.hstack([rows.x - self.moments.grand_mean, rows.y[:, None] == groups])
         )
-        weights = totals[:, len(mean) :].sum(axis=1, keepdims=True)
-        return np.hsplit(totals / np.sqrt(weights), [len(mean)])
 
 
 @dataclass(frozen=True)
@@ -124,9 +121,9 @@ class _Residuals:
     whitening: Floats  # (s, s): from those to z, of scatter 1
     owners: Ints  # (v,): each variable's place among the tested terms
     usable: Bools  # (v,): whether it has a residual
-    variables: Floats  # (p, v): e, from the centred variables
-    groups: Floats  # (g, v, k): the d of each variable's term, from the groups' indicators
-    on_z: Floats  # (s, v, k): less this, from z
+    # From the centred variables and the groups' indicators, q in all.
+    e: Floats  # (v, q)
+    d: Floats  # (v, k, q): of each variable's term
 
     @classmethod
     def of(
@@ -162,14 +159,14 @@ class _Residuals:
         unexplained = (centred.T * counts) @ centred - on_z.mT @ on_z
         left = unexplained.diagonal(axis1=1, axis2=2) > TOLERANCE * counts[others]
         to_d = factorize(unexplained, left).whitening().matrix
-        groups, on_z = ((part @ to_d)[owners].swapaxes(0, 1) for part in (centred, on_z))
-        return cls(model, whitening, owners, usable, scaling.apply(variables), groups, on_z)
+        d = np.zeros((len(terms), len(inside) + len(counts), len(others)))
+        d[:, model], d[:, len(inside) :] = -whitening @ on_z, centred
+        e = np.vstack([scaling.apply(variables), np.zeros((len(counts), len(tested)))])
+        return cls(model, whitening, owners, usable, e.T, (d @ to_d).mT[owners])
 
-    def __call__(self, x: Floats, groups: Floats | Bools) -> tuple[Floats, Floats]:
-        """From centred variables and indicators, e as (v, m) and d as (v, k, m)."""
-        given = np.hstack([groups, x[:, self.model] @ self.whitening], dtype=np.float64)
-        d = np.tensordot(np.concatenate([self.groups, -self.on_z]), given, (0, 1))
-        return self.variables.T @ x.T, d
+    def __call__(self, rows: Floats) -> tuple[Floats, Floats]:
+        """From (m, q) rows, e as (v, m) and d as (v, k, m)."""
+        return self.e @ rows.T, np.tensordot(self.d, rows, (2, 1))
 
     def by_term(self, values: Floats | Bools) -> Floats:
         """The sums of values that come variable by variable."""

@@ -105,28 +105,19 @@ def total_covariance(
     def summarize(strata: Ints, totals: Floats) -> list[Floats]:
         return [
             (totals.T * (sizes / (sizes - 1))[strata]) @ totals,
-            sums_by_stratum(len(sizes), strata, totals),
+            _sums_by_stratum(len(sizes), strata, totals),
             np.bincount(strata, minlength=len(sizes)).astype(np.float64),
         ]
 
-    products, sums, counts = over_units(cases, sampling, influence, summarize)
+    if sampling.clustered:
+        products, sums, counts = summarize(*subject_totals(cases, influence))
+    else:
+        products, sums, counts = cases.map_merge(
+            lambda block: summarize(*_of_rows(influence, block)[1:]),
+            lambda a, b: list(map(np.add, a, b)),
+        )
     df = int(counts.sum()) - int(np.count_nonzero(counts))
     return products - (sums.T / (sizes - 1)) @ sums, df
-
-
-def over_units(
-    cases: Cases,
-    sampling: Sampling,
-    influence: Callable[[Block], Floats],
-    summarize: Callable[[Ints, Floats], list[Floats]],
-) -> list[Floats]:
-    """The sums that `summarize` makes of the units' strata and their weighted totals."""
-    if sampling.clustered:
-        return summarize(*subject_totals(cases, influence))
-    return cases.map_merge(
-        lambda block: summarize(*_of_rows(influence, block)[1:]),
-        lambda a, b: list(map(np.add, a, b)),
-    )
 
 
 def subject_totals(cases: Cases, influence: Callable[[Block], Floats]) -> tuple[Ints, Floats]:
@@ -151,7 +142,7 @@ def merge_by_key(*parts: tuple[Any, ...]) -> tuple[Any, ...]:
     return *(label[first] for label in labels), totals
 
 
-def sums_by_stratum(n_strata: int, strata: Ints, totals: Floats) -> Floats:
+def _sums_by_stratum(n_strata: int, strata: Ints, totals: Floats) -> Floats:
     sums = np.zeros((n_strata, totals.shape[1]))
     first, present = sums_by_key(strata, totals)
     sums[strata[first]] = present

@@ -133,6 +133,14 @@ def cost_matrix(costs: Costs | None, groups: Sequence[str]) -> list[list[float]]
     return matrix
 
 
+def groups_named(options: Mapping[str, Any]) -> tuple[str, ...]:
+    """In a workflow's checked options."""
+    priors = options["priors"] if isinstance(options["priors"], Mapping) else ()
+    in_costs = (group for *pair, _cost in options["costs"] or () for group in pair)
+    single = (options.get(name) for name in ("positive", "reference"))
+    return tuple(label(group) for group in (*priors, *in_costs, *single) if group is not None)
+
+
 def parse_cutoff(cutoff: Any) -> float | str:
     """A probability, or the words that say how to choose one."""
     measure, sign, target = (part.strip() for part in str(cutoff).casefold().rpartition("="))

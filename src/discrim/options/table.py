@@ -277,6 +277,7 @@ class Columns(FromOptions):
     independent: bool = False
     survey_weights: str | None = None
     strata: str | None = None
+    named_groups: tuple[str, ...] = ()  # in priors, costs and the like, and so no codes for missing
     bins_missing: bool = False  # the method gives missing values a bin, so none need be filled in
 
     @classmethod

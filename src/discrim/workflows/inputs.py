@@ -13,6 +13,7 @@ from discrim.data.rows.selection import ChosenRows
 from discrim.errors import DataError
 from discrim.i18n import _
 from discrim.numerics.cases import Cases
+from discrim.options.decision import groups_named
 from discrim.options.declaration import Options
 from discrim.options.rows import Holdout
 from discrim.options.table import Columns, Reading
@@ -60,7 +61,7 @@ def read_inputs(
     reading, where = Reading.of(options), options["where"]
     wanted = (columns.group, *columns.variables)
     table = open_table(data, reading, wanted=wanted, cluster=cluster)
-    columns = with_file_survey_weights(table, columns)
+    columns = with_file_survey_weights(table, replace(columns, named_groups=groups_named(options)))
     rows = ChosenRows(table) if where is None else ChosenRows(table).where(where, columns)
     named, columns = columns.subject is not None, with_sampling_columns(rows.table, columns)
     rows, test_rows = rows.weighted(columns, training=True), None

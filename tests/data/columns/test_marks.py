@@ -194,6 +194,15 @@ def test_codes_in_the_group_column(cells, groups, doubtful):
     assert (len(literal.schema.groups), notes(literal)) == (len(cells), {})
 
 
+@pytest.mark.parametrize("code", ["-1", "unknown"])
+def test_a_group_that_an_option_names_is_no_code(code):
+    data = frame(g=["a", "b", code] * (N // 3))
+    assert discrim.analyze(data, "g").model.groups == ("a", "b")
+    priors = dict.fromkeys(["a", "b", code], 1)
+    for named in ({"priors": priors}, {"costs": {(code, "a"): 2}}, {"positive": code}):
+        assert code in discrim.analyze(data, "g", **named).model.groups
+
+
 def test_a_labelled_survey_with_undeclared_codes(tmp_path):
     path = tmp_path / "survey.sav"
     pyreadstat.write_sav(

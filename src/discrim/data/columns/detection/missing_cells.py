@@ -53,13 +53,14 @@ def _group_notation(table: DataTable, roles: Roles, found: TableProfile) -> Nota
         return group.notation
     keys = set(map(value_key, found.all_groups))
     # Beside a single other group, "unknown" is what that one is told from.
-    unknown = keys & UNKNOWN_WORDS if len(keys - UNKNOWN_WORDS) > 1 else ()
-    notation = group.notation.with_missing(unknown)
+    unknown = keys & UNKNOWN_WORDS if len(keys - UNKNOWN_WORDS) > 1 else set()
+    named = group.notation.keys_of(roles.named_groups)
+    notation = group.notation.with_missing(unknown - named)
     if None in map(as_number, keys - notation.missing):
         notation = _beside_one_value(notation, found.group_marks, len(keys))
         notation = _among_words(table, notation, found.group_marks)
     codes = codes_among_groups(group.name, keys - notation.missing, notation.labels.keys())
-    return notation.with_missing(map(written, codes.sure))
+    return notation.with_missing(set(map(written, codes.sure)) - named)
 
 
 def _notation(

@@ -31,6 +31,7 @@ class Roles:
     # Those of --missing and of --literal, each with its column or with None for all.
     named_codes: Codes
     literal_codes: Codes
+    named_groups: tuple[str, ...]  # other options speak of them as groups
     guessed: Mapping[str, frozenset[str]]  # by column, the keys of the codes that were found in it
 
     @property
@@ -90,7 +91,16 @@ def assign_roles(table: DataTable, columns: Columns) -> Roles:
         excluded.add(case_names)
     candidates = [field(name) for name in variables or table.columns if name not in excluded]
     return Roles(
-        grouping, merged, candidates, bool(variables), declared, numeric, missing, literal, {}
+        grouping,
+        merged,
+        candidates,
+        bool(variables),
+        declared,
+        numeric,
+        missing,
+        literal,
+        columns.named_groups,
+        {},
     )
 
 
