@@ -21,6 +21,8 @@ from discrim.numerics.arrays import Bools, Floats, Ints
 
 GROUP_BITS = np.uint64(2**24 - 1)  # of a group's hash
 _MOST_WEIGHT = 1e12
+# This many rows from all over a chunk clear most columns of being case numbers or subjects.
+SAMPLED_ROWS = 2048
 
 
 def _total(rows: Bools, weights: Floats | None) -> float:
@@ -142,8 +144,8 @@ class Rows:
     chosen: Bools
     weights: Floats | None = None
     whole_table: bool = False  # there is no other chunk
-    # Hashes each row's group, if identifiers are looked for. Tables of measurements never ask.
-    hash_groups: Callable[[], Ints] | None = None
+    # Hashes some rows' groups, if identifiers are looked for. Tables of measurements never ask.
+    hash_groups: Callable[[Ints | slice], Ints] | None = None
 
     @cached_property
     def count(self) -> int:
@@ -157,7 +159,14 @@ class Rows:
     def groups(self) -> Ints:
         """The hashes, with 0 for the rows that are not chosen."""
         assert self.hash_groups is not None
-        return self.chosen * self.hash_groups()
+        return self.chosen * self.hash_groups(slice(None))
+
+    @cached_property
+    def sample(self) -> tuple[Ints, Ints]:
+        """The positions of chosen rows from all over the chunk, and their groups' hashes."""
+        assert self.hash_groups is not None
+        positions = self.positions[:: max(1, self.count // SAMPLED_ROWS)]
+        return positions, self.hash_groups(positions)
 
     def total(self, among: Bools) -> float:
         return _total(among & self.chosen, self.weights)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from discrim.data.columns.detection.column_names import hint_of
 from discrim.data.columns.detection.distinct_count import MOST_HASHES, DistinctCount
-from discrim.data.columns.membership import GROUP_BITS, Rows
+from discrim.data.columns.membership import GROUP_BITS, SAMPLED_ROWS, Rows
 from discrim.data.values.cells import (
     as_text,
     is_missing,
@@ -21,9 +21,6 @@ from discrim.data.values.cells import (
 )
 from discrim.data.values.notation import Notation
 from discrim.numerics.arrays import Bools, Floats, Ints
-
-# This many rows from all over a chunk clear most columns of being case numbers or subjects.
-_SAMPLED_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -194,9 +191,10 @@ def numbering_of_numbers(
     if not (notation.row_names or hint_of(name)):
         # Amounts are far apart, and in no order. One chunk among several cannot tell.
         sparse = rows.whole_table and width > 2 * len(values)
-        if sparse and (np.abs(np.diff(values[:_SAMPLED_ROWS])) == 1).mean() <= 0.25:
+        if sparse and (np.abs(np.diff(values[:SAMPLED_ROWS])) == 1).mean() <= 0.25:
             return None
-        if _shared_by_groups(values[sample := _sample(rows)], rows.groups[sample]):
+        sample, groups = rows.sample
+        if _shared_by_groups(values[sample], groups):
             return None
     present = np.isfinite(values)
     numbers = values[present]
@@ -208,18 +206,15 @@ def numbering_of_text(
 ) -> Numbering | None:
     """None for plain categories."""
     if not (notation.row_names or hint_of(cells.name)):
-        some = cells.gather(sample := _sample(rows))
+        sample, groups = rows.sample
+        some = cells.gather(sample)
         hashes = some.hash().to_numpy()
         if gappy:  # Missing cells recur and cross the groups in any column.
             hashes = np.where(_hash_cells(some, notation)[2], hashes, np.nan)
-        if _shared_by_groups(hashes, rows.groups[sample]):
+        if _shared_by_groups(hashes, groups):
             return None
     hashes, numbers, present = _hash_cells(cells, notation)
     return Numbering.of(hashes[present], numbers[present], rows.groups[present])
-
-
-def _sample(rows: Rows) -> Ints:
-    return rows.positions[:: max(1, rows.count // _SAMPLED_ROWS)]
 
 
 def _shared_by_groups(values: NDArray[Any], groups: Ints) -> bool:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -56,7 +55,7 @@ def profile_table(
         chosen = members.labelled
         for field in complete_in:
             chosen = chosen & ~np.isnan(field.read(chunk).array)
-        hash_groups = None if complete_in else partial(grouping.hash_groups, chunk)
+        hash_groups = None if complete_in else lambda at: grouping.hash_groups(cells[at].to_frame())
         rows, groups = Rows(chosen, members.weights, whole_table, hash_groups), all_groups
         if grouping.weights or rows.count < all_groups.total():
             groups = count_spellings(cells, group.notation, rows) or Counter()
