@@ -123,13 +123,8 @@ def with_reference(predictors: Floats) -> Floats:
 
 def pair_products(values: Floats) -> Floats:
     """(b, g, m) to (b, g (g - 1) / 2, m)."""
-    b, g, m = values.shape
-    products, start = np.empty((b, g * (g - 1) // 2, m), values.dtype), 0
-    for a in range(g - 1):
-        stop = start + g - 1 - a
-        np.multiply(values[:, a, None], values[:, a + 1 :], out=products[:, start:stop])
-        start = stop
-    return products
+    first, second = upper_triangle(values.shape[1], 1)
+    return values.take(first, axis=1) * values.take(second, axis=1)
 
 
 @cache
@@ -172,9 +167,6 @@ def _value_and_score(
 
 def information_matrix(packed: Floats, n_groups: int, width: int) -> Floats:
     """The (b, q, q) matrix of the pairs' packed cross-products."""
-    packed = packed.astype(np.float64, copy=False)
-    if n_groups == 2:
-        return packed[:, 0].take(packed_position(width), axis=1)
     k = n_groups - 1
     blocks = np.empty((len(packed), k, k, packed.shape[-1]))
     first, second = upper_triangle(k, 1)
@@ -186,8 +178,6 @@ def information_matrix(packed: Floats, n_groups: int, width: int) -> Floats:
 
 def pair_variances(covariance: Floats, n_groups: int, width: int) -> Floats:
     """For `quadratic_forms`: the covariance of each pair of groups' difference in coefficients."""
-    if n_groups == 2:
-        return pack(covariance)[:, None]
     k = n_groups - 1
     blocks = pack(covariance.reshape(-1, k, width, k, width).transpose(0, 1, 3, 2, 4))
     own = blocks[:, np.arange(k), np.arange(k)]

@@ -22,6 +22,7 @@ _CLOSE = 1e-3
 _NEAR, _ROUGH_GAIN, _PRECISE_GAIN = 0.3, 1e-3, 1e-7
 _CLEARLY, _SAME_PLACE = 1e-3, 1e-6
 _FIRST_STARTS = 2, 12  # the fewest and most for each limit in the first search
+_SETTLED = 0.01  # a search that moves no limit by this share of its distance is the last
 # Of starts far from the estimate: in standard errors, and as shares added to all its effects.
 _FAR_SCALES, _STEEPNESS = (4.0, 7.0, 12.0), (-1.0, 1.0)
 
@@ -48,7 +49,7 @@ class ProfileLikelihood:
         while True:
             before, found = found, self._extended(functions, found, n_starts, random)
             affordable -= n_starts
-            if (settled := not (found > before).any()) or affordable < n_starts:
+            if (settled := not (found > (1 + _SETTLED) * before).any()) or affordable < n_starts:
                 return found, settled
             n_starts = min(3 * n_starts, affordable, 2 * MOST_STARTS)
 

@@ -24,7 +24,7 @@ _REMEMBERED_STEPS = 20
 # In log odds per spread of a variable, and in standard errors.
 _LONGEST_STEP, _LONGEST_IN_ERRORS = 4.0, 3.0
 # Approximate information is kept until the coefficients have drifted this far.
-_LONGEST_DRIFT, _LONGEST_DRIFT_IF_SLOW, _SLOW_RATE = 2.0, 0.2, 0.5
+_LONGEST_DRIFT = 2.0
 # Convergence is never assumed to be faster than this.
 _BEST_RATE, _RATES_JUDGED = 0.02, 3
 _ROUNDING, _NO_GAIN = 1e-9, 1e-16
@@ -212,8 +212,7 @@ class _Iterates:
         """Move where the objective does not fall; elsewhere shorten the step for next time."""
         objective, step = self.objective, self.step * self.length[:, None]
         drift = self.drift + (np.abs(step) * objective.problem.rms).max(axis=1)
-        longest = np.where(self.rates[:, 0] > _SLOW_RATE, _LONGEST_DRIFT_IF_SLOW, _LONGEST_DRIFT)
-        refresh = not objective.approximate or bool((drift > longest).any())
+        refresh = not objective.approximate or bool((drift > _LONGEST_DRIFT).any())
         trial = objective(self.beta + step, None if refresh else self.root)
         taken = trial.value >= self.value - _ROUNDING * (1 + np.abs(self.value))
         self.backtracks = (self.backtracks + 1) * ~taken

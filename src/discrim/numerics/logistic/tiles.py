@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,7 @@ from discrim.numerics.arrays import Floats, Ints, product
 from discrim.numerics.cases import Block
 
 # From this many weightings on, forming every product of two variables once is the cheaper way.
-_FEWEST_WEIGHTINGS_TO_PAIR, _FEWEST_WEIGHTINGS_TO_REUSE_PAIRS = 8, 6
-_WIDEST_PAIRED = 64
+_FEWEST_WEIGHTINGS_TO_PAIR, _WIDEST_PAIRED = 8, 64
 _TILE_VALUES, _RUN_VALUES = 240_000, 40_000
 _FEWEST_TILE_ROWS, _MOST_TILE_ROWS = 128, 8192
 
@@ -60,12 +60,6 @@ def packed_position(size: int, offset: int = 0) -> Ints:
 
 
 @cache
-def _flat_upper_triangle(size: int) -> Ints:
-    first, second = upper_triangle(size)
-    return np.asarray(first * size + second)
-
-
-@cache
 def _multiplicity(size: int) -> Floats:
     first, second = upper_triangle(size)
     return np.where(first == second, 1.0, 2.0)
@@ -73,8 +67,9 @@ def _multiplicity(size: int) -> Floats:
 
 def pack(squares: Floats) -> Floats:
     """(..., d, d) to the upper triangles (..., d (d + 1) / 2)."""
-    flat = squares.reshape(*squares.shape[:-2], -1)
-    return np.asarray(flat.take(_flat_upper_triangle(squares.shape[-1]), axis=-1))
+    size = squares.shape[-1]
+    first, second = upper_triangle(size)
+    return squares.reshape(*squares.shape[:-2], -1).take(first * size + second, axis=-1)
 
 
 def _worth_pairing(weightings: int, width: int) -> bool:
@@ -95,15 +90,6 @@ def tile_slices(coordinates: Coordinates, n_rows: int, n_fits: int, light: bool)
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
 
-def _pairs(design: Floats) -> Floats:
-    """(d (d + 1) / 2, m): the packed outer product of each row."""
-    position = packed_position(len(design))
-    pairs = np.empty((position[-1, -1] + 1, design.shape[1]), design.dtype)
-    for j, start in enumerate(position.diagonal().tolist()):
-        np.multiply(design[j], design[j:], out=pairs[start : start + len(design) - j])
-    return pairs
-
-
 class Tile:
     """Rows in a fit's coordinates. Whatever is derived from them is computed on first use."""
 
@@ -111,7 +97,7 @@ class Tile:
         self.x, self.y = block.x[rows], coordinates.recode(block.y[rows])
         self.coordinates = coordinates
         self._design: Floats | None = None
-        self._pairs: Floats | None = None
+        self._pairs: dict[np.dtype[Any], Floats] = {}
 
     # Before Python 3.12, functools.cached_property would lock out other threads.
     @property
@@ -120,10 +106,12 @@ class Tile:
             self._design = self.coordinates.design(self.x)
         return self._design
 
-    def _kept_pairs(self, weightings: int) -> Floats | None:
-        if self._pairs is None and _worth_pairing(weightings, len(self.design)):
-            self._pairs = _pairs(self.design)
-        return self._pairs if weightings >= _FEWEST_WEIGHTINGS_TO_REUSE_PAIRS else None
+    def pairs(self, dtype: np.dtype[Any]) -> Floats:
+        """(d (d + 1) / 2, m): the packed outer product of each row."""
+        if dtype not in self._pairs:
+            design, (first, second) = self.design.astype(dtype), upper_triangle(len(self.design))
+            self._pairs[dtype] = design[first] * design[second]
+        return self._pairs[dtype]
 
     def predictors(self, beta: Floats) -> Floats:
         """(b, q) to (b, k, m)."""
@@ -143,16 +131,10 @@ class Tile:
     def grams(self, weights: Floats) -> Floats:
         """Non-negative (b, r, m) to packed weighted cross-products, in the weights' precision."""
         flat = weights.reshape(-1, len(self.y))
-        design = self.design.astype(flat.dtype, copy=False)
-        if flat.dtype == np.float64:
-            pairs = self._kept_pairs(len(flat))
+        if _worth_pairing(len(flat), len(self.design)):
+            packed = flat @ self.pairs(flat.dtype).T
         else:
-            pairs = _pairs(design) if _worth_pairing(len(flat), len(design)) else None
-        if pairs is not None:
-            # BLAS is quicker with the few weightings on the right.
-            packed = (pairs @ flat.T).T if len(flat) < len(design) else flat @ pairs.T
-        else:
-            roots = np.sqrt(flat)[:, None]
+            design, roots = self.design.astype(flat.dtype, copy=False), np.sqrt(flat)[:, None]
             squares = np.empty((len(flat), len(design), len(design)), flat.dtype)
             for run, used in self._runs(flat):
                 scaled = design[:, :used] * roots[run, :, :used]
@@ -163,8 +145,8 @@ class Tile:
     def quadratic_forms(self, packed: Floats, weights: Floats) -> Floats:
         """Packed symmetric matrices' values at the rows, times the (b, r, m) weights."""
         flat, design = packed.reshape(-1, packed.shape[-1]), self.design
-        if (pairs := self._kept_pairs(len(flat))) is not None:
-            forms = (flat * _multiplicity(len(design))) @ pairs
+        if _worth_pairing(len(flat), len(design)):
+            forms = (flat * _multiplicity(len(design))) @ self.pairs(flat.dtype)
         else:
             squares = flat.take(packed_position(len(design)), axis=1)
             forms = np.zeros((len(flat), len(self.y)))
