@@ -180,11 +180,11 @@ class ArrayCases:
         return self.x.shape[1]
 
     def block(self, part: slice) -> Block:
-        parts: dict[str, Any] = {"weights": None}
-        parts |= {name: whole[part] for name, whole in _per_row(self).items()}
-        parts["x"] = np.asarray(parts["x"], dtype=np.float64)
+        optional: tuple[Any, ...] = self.weights, self.filled, self.subjects, self.strata
+        weights, *others = [None if whole is None else whole[part] for whole in optional]
         rows = range(self.n_rows)[part] if self.rows is None else self.rows[part]
-        return Block(rows=rows, **parts)
+        x = np.asarray(self.x[part], dtype=np.float64)
+        return Block(x, self.y[part], weights, rows, *others)
 
     def map_merge(
         self, summarize: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]

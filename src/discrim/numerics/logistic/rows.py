@@ -40,7 +40,14 @@ class HeldRows:
         return cls(block, [(rows, Tile(block, coordinates, rows)) for rows in parts], sizes)
 
     def __getitem__(self, fits: Ints | Bools | slice) -> "HeldRows":
-        return self if self.sizes is None else HeldRows(self.block, self.tiles, self.sizes[fits])
+        if self.sizes is None:
+            return self
+        sizes, (rows, tile) = self.sizes[fits], self.tiles[0]
+        if 2 * (used := sizes.max(initial=1)) > rows.stop:
+            return HeldRows(self.block, self.tiles, sizes)
+        # Small samples would spend most of their time on rows of weight 0.
+        rows = slice(0, used)
+        return HeldRows(self.block, [(rows, Tile(self.block, tile.coordinates, rows))], sizes)
 
     @property
     def n_rows(self) -> int:

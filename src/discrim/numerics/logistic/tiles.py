@@ -69,7 +69,8 @@ def pack(squares: Floats) -> Floats:
     """(..., d, d) to the upper triangles (..., d (d + 1) / 2)."""
     size = squares.shape[-1]
     first, second = upper_triangle(size)
-    return squares.reshape(*squares.shape[:-2], -1).take(first * size + second, axis=-1)
+    flat = squares.reshape(*squares.shape[:-2], -1)
+    return np.asarray(flat.take(first * size + second, axis=-1))
 
 
 def _worth_pairing(weightings: int, width: int) -> bool:
