@@ -78,7 +78,8 @@ def preview(table: DataTable, n: int) -> pl.DataFrame:
 def _profiles(
     notations: dict[str, Notation], number: int, chunk: pl.DataFrame
 ) -> list[ColumnProfile]:
-    rows = Rows(np.ones(chunk.height, bool), hash_groups=lambda: np.zeros(chunk.height, np.uint64))
+    no_groups = np.zeros(chunk.height, np.uint64)
+    rows = Rows(np.ones(chunk.height, bool), hash_groups=lambda at: no_groups[at])
     profiles = []
     for name, notation in notations.items():
         cells = chunk.get_column(name)
