@@ -68,7 +68,7 @@ def _rests_on_few_cases(problem: LogisticProblem, beta: Floats) -> Bools:
     """Whether the groups hardly overlap, or one case has much influence.
 
     Under complete separation, l is about -1/2 for each coefficient. If neither holds, as when a
-    rare level is all that separates two groups, trials have shown no higher maximum.
+    rare level is all that separates two groups, a higher maximum is too rare to seek.
     """
     likelihood, _, root = Objective(problem)(beta)
     cases = CaseInfluence.at(problem, beta, root)

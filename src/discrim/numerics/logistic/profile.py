@@ -23,7 +23,7 @@ _NEAR, _ROUGH_GAIN, _PRECISE_GAIN = 0.3, 1e-3, 1e-7
 _CLEARLY, _SAME_PLACE = 1e-3, 1e-6
 _FIRST_STARTS = 2, 12  # the fewest and most for each limit in the first search
 _SETTLED = 0.01  # a search that moves no limit by this share of its distance is the last
-# Of starts far from the estimate: in standard errors, and as shares added to all its effects.
+# For starts far from the estimate: standard errors, and the range of shares added to its effects.
 _FAR_SCALES, _STEEPNESS = (4.0, 7.0, 12.0), (-1.0, 1.0)
 
 
@@ -40,7 +40,7 @@ class ProfileLikelihood:
     def distances(self, functions: Floats, affordable: int) -> tuple[Floats, bool]:
         """How far each of the (b, q) functions rises from the estimate to its limit, or NaN.
 
-        Ever larger searches for other branches follow until one moves no limit. The flag says
+        Ever larger searches for other branches follow until the limits stay put. The flag says
         whether that happened within the `affordable` number of starts for each limit.
         """
         first = self._z * np.linalg.norm(functions @ self._root, axis=1) / 2

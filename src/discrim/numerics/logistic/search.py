@@ -200,13 +200,15 @@ class _Iterates:
 
     def _excess(self, step: Floats) -> Floats:
         """How many times too long each step is."""
-        if self.objective.firth:  # The path chooses the maximum, so it must not depend on units.
-            return np.asarray(np.sqrt(np.abs(np.vecdot(self.gradient, step))) / _LONGEST_IN_ERRORS)
+        objective, problem = self.objective, self.objective.problem
+        in_errors = np.sqrt(np.abs(np.vecdot(self.gradient, step))) / _LONGEST_IN_ERRORS
+        if objective.firth and objective.fixed is None:
+            # The path chooses among the maxima, so it must not depend on a batch's coordinates.
+            return np.asarray(in_errors)
         # A full step can throw a rare indicator's cases to where they have no curvature left.
-        problem = self.objective.problem
         excess = np.abs(step) / (_LONGEST_STEP / problem.spread + np.abs(self.beta))
         excess[:, :: problem.width] = 0.0
-        return np.asarray(excess.max(axis=1))
+        return np.asarray(np.maximum(excess.max(axis=1), in_errors if objective.firth else 0.0))
 
     def try_step(self) -> None:
         """Move where the objective does not fall; elsewhere shorten the step for next time."""

@@ -73,7 +73,10 @@ class CaseInfluence(NamedTuple):
 
 
 def neighbours(objective: Objective, beta: Floats, count: int, seed: int) -> Floats:
-    """(b, count, q) starts about the maxima `beta`. A smaller `count` gives the first of them."""
+    """(b, count, q) starts about the maxima `beta`. A smaller `count` gives the first of them.
+
+    Of every four, one pushes a case out, one pulls a case in, and two are random.
+    """
     if not count:
         return beta[:, None][:, :0]
     root = objective(beta).root
