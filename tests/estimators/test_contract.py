@@ -102,3 +102,15 @@ def test_a_cost_frame_is_read_by_its_labels(names):
     by_pair = LinearDiscriminant(costs={(names[1], names[0]): 5}).fit(x, labels).predict(x)
     assert (LinearDiscriminant(costs=costs).fit(x, labels).predict(x) == by_pair).all()
     assert (by_pair == names[1]).mean() > 0.7
+
+
+@pytest.mark.parametrize("kind", [LinearDiscriminant, LogisticClassifier])
+def test_a_subclass_may_name_its_own_keyword_as_another_method_does(kind):
+    class Reduced(kind):
+        def __init__(self, components=2):
+            super().__init__()
+            self.components = components
+
+    x, y = load_wine(return_X_y=True)
+    found, expected = (one.fit(x[:, :2], y).coef_ for one in (clone(Reduced()), kind()))
+    assert_allclose(found, expected)

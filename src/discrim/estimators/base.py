@@ -1,7 +1,7 @@
 """What all our classifiers share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import product
 from typing import Any, ClassVar, Self
 
@@ -33,7 +33,7 @@ _OPTIONS = declarations(MethodOptions)
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass is a dataclass of its keywords. Those that are a method's options go to it."""
+    """A subclass is a dataclass of its keywords. Those that are its method's options go to it."""
 
     _method_name: ClassVar[str]
     classes_: Labels
@@ -41,10 +41,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _fitted: Fit | None = None
     _decision: Decision
 
-    def _method(self, **overrides: Any) -> Method:
-        keywords = (vars(self) | overrides).items()
-        given = ((k, v) for k, v in keywords if k in _OPTIONS and v is not None)
-        return METHODS[self._method_name](**{k: _OPTIONS[k].checked(v) for k, v in given})
+    def _method(self) -> Method:
+        kind = METHODS[self._method_name]
+        given = ((option.name, getattr(self, option.name)) for option in fields(kind))
+        return kind(**{k: _OPTIONS[k].checked(v) for k, v in given if v is not None})
 
     def _decide(self, counts: Floats) -> Decision:
         return Decision(None)

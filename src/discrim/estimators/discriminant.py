@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from discrim.errors import DataError, FitError, OptionError
 from discrim.estimators.base import BayesClassifier, Classifier, LinearCoefficients
 from discrim.estimators.inputs import as_cases, rows_with_weight
-from discrim.fitting.method import Fit, Method
+from discrim.fitting.method import Fit
 from discrim.fitting.procedure import Procedure, check_functions
 from discrim.i18n import _
 from discrim.numerics.arrays import Floats
@@ -142,9 +142,6 @@ class LinearDiscriminant(_Projecting, LinearCoefficients):
     shrinkage: float | str | None = None
     functions: int | None = None
     robust: bool = False
-
-    def _method(self, **overrides: Any) -> Method:
-        return super()._method(functions=None)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
