@@ -1,5 +1,6 @@
 import io
 import math
+import pickle
 import re
 
 import numpy as np
@@ -155,3 +156,20 @@ def test_a_figure_that_is_measured_once_keeps_its_text_inside(make_groups):
         pixels = np.asarray(image)
         assert image.info["dpi"] == pytest.approx((250, 250), abs=0.1)
         assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255, name
+
+
+def test_tick_labels_of_neighbouring_effects_stay_apart(make_groups):
+    ramp = np.linspace(0, 1, 80)
+    x, z, w = (np.random.default_rng(seed).permutation(ramp) for seed in range(3))
+    data = make_groups().with_columns(x=1e6 * x, z=2000.5 + 3000 * z, w=w)
+    figure = discrim.analyze(data, "g").plot("effects")
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in figure.axes[0].texts]
+    assert {"1,000,000", "2000"} <= set(texts(figure))
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_every_figure_can_be_pickled(make_groups):
+    analysis = discrim.analyze(make_groups(), "g", method="logistic")
+    for figure in map(analysis.plot, analysis.plots):
+        assert texts(pickle.loads(pickle.dumps(figure))) == texts(figure)

@@ -102,6 +102,10 @@ def _scale(plot: Plot, effect: Effect, columns: int) -> _Scale:
         labels = [format_number(x, spec, plot.lang).replace("-", "−") for x in ticks]
         if is_date:
             labels = [str(np.datetime64(round(days), "D")) for days in ticks]
+        # A long label at either end must not reach into the next panel.
+        reach = np.array([*map(len, labels)]) * LETTER / 2 * np.ptp(limits) * columns / _WIDTH
+        ends = np.r_[limits, ticks - reach, ticks + reach]
+        limits = np.array([ends.min(), ends.max()])
     spacing = _WIDTH / columns * np.diff(ticks).min(initial=np.inf) / np.ptp(limits)
     crowded = LETTER * (max(map(columns_taken, labels), default=0) + 1) > spacing
     return _Scale(places, limits, ticks, labels, _SLANT * crowded)

@@ -139,6 +139,10 @@ def _percent_label(lang: str, share: float, _place: int) -> str:
     return FRACTION.text(share, lang)
 
 
+def _log_label(lang: str, value: float, _place: int) -> str:
+    return format_number(value, "g", lang)
+
+
 class Plot:
     """A figure in the making, in one language.
 
@@ -215,7 +219,7 @@ class Plot:
         axis.set_major_formatter(partial(_percent_label, self.lang))
 
     def log_axis(self, axis: Axis) -> None:
-        axis.set_major_formatter(lambda value, _place: format_number(value, "g", self.lang))
+        axis.set_major_formatter(partial(_log_label, self.lang))
 
     def wrapped(self, words: Any, width: int) -> str:
         return "\n".join(wrap(self.text(words), width))
