@@ -14,10 +14,11 @@ from discrim.fitting.training import Training
 from discrim.i18n import Message, _
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.cases import Block
+from discrim.numerics.distances import Distances
 from discrim.numerics.gaussian import GaussianFit
 from discrim.numerics.moments import Moments
 from discrim.numerics.permutation import ShuffledLinearRule
-from discrim.numerics.rules import Distances, Rule
+from discrim.numerics.rules import Rule
 from discrim.numerics.screening import Screening
 from discrim.numerics.selection import Criterion, Selection
 from discrim.numerics.sweep import WilksCriterion

@@ -15,8 +15,8 @@ from discrim.i18n import Message, _
 from discrim.methods.fisher import Fisher
 from discrim.numerics.arrays import Floats
 from discrim.numerics.assumptions import box_m
+from discrim.numerics.distances import SeparateDistances
 from discrim.numerics.gaussian import CovarianceModel, fit_gaussian, group_covariances
-from discrim.numerics.rules import SeparateDistances
 from discrim.numerics.whitening import TOLERANCE, MatrixWhitening, factorize
 from discrim.references import Reference
 from discrim.tables import Note, Output, Table

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from discrim.i18n import Message, _
 from discrim.methods.descriptions import FISHER, METRICS, RAO
 from discrim.methods.normal import NormalMethod
+from discrim.numerics.distances import Distances
 from discrim.numerics.gaussian import GaussianFit
-from discrim.numerics.rules import Distances
 from discrim.numerics.whitening import MatrixWhitening
 from discrim.options.values import choice
 

@@ -14,10 +14,11 @@ from discrim.methods.nonparametric import NonparametricMethod
 from discrim.methods.normal import not_with_covariance
 from discrim.methods.quadratic import Quadratic
 from discrim.numerics.arrays import Floats
+from discrim.numerics.distances import SeparateDistances
 from discrim.numerics.distinct import DistinctCases
 from discrim.numerics.nonparametric.kernel import KernelRule, validate_bandwidth
 from discrim.numerics.nonparametric.sphering import Sphering
-from discrim.numerics.rules import Rule, SeparateDistances
+from discrim.numerics.rules import Rule
 from discrim.numerics.tuning import Tuning
 from discrim.options.values import choice
 from discrim.references import Reference

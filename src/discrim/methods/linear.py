@@ -14,7 +14,7 @@ from discrim.i18n import Message, _
 from discrim.methods import METHODS
 from discrim.methods.descriptions import FISHER, RAO
 from discrim.methods.normal import NormalFit, NormalMethod
-from discrim.numerics.rules import SharedDistances
+from discrim.numerics.distances import SharedDistances
 from discrim.tables import Note, Output, Table, as_column
 
 

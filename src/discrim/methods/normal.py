@@ -15,10 +15,11 @@ from discrim.methods.descriptions import covariance_described
 from discrim.methods.robust import ROBUST_CAPTIONS, Trimming
 from discrim.methods.tuning import TUNING_CAPTION, tuning_table, validate_pooling
 from discrim.numerics.arrays import Bools, Floats
+from discrim.numerics.distances import Distances, QuadraticFunctions, SharedDistances
 from discrim.numerics.gaussian import CovarianceModel, GaussianFit, fit_gaussian
 from discrim.numerics.leave_one_out import LeaveOneOut
 from discrim.numerics.permutation import ShuffledLinearRule
-from discrim.numerics.rules import Distances, LinearFunctions, QuadraticFunctions, SharedDistances
+from discrim.numerics.rules import LinearFunctions
 from discrim.numerics.screening import gives_answer_away
 from discrim.numerics.tuning import Tuning
 from discrim.options.values import flag

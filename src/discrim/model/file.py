@@ -14,14 +14,8 @@ from discrim.methods import METHODS
 from discrim.model.scoring import Scoring
 from discrim.model.training_summary import TrainingSummary
 from discrim.numerics.decision import Decision
-from discrim.numerics.rules import (
-    Distances,
-    LinearFunctions,
-    read_distances,
-    read_rule,
-    saved_distances,
-    saved_rule,
-)
+from discrim.numerics.distances import Distances, read_distances, saved_distances
+from discrim.numerics.rules import LinearFunctions, read_rule, saved_rule
 from discrim.numerics.saved import read_array, require
 from discrim.version import __version__
 

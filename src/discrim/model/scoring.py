@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from discrim.numerics.arrays import Bools, Floats
 from discrim.numerics.cases import row_slices, rule_input
 from discrim.numerics.decision import Decision
-from discrim.numerics.rules import Distances, LinearFunctions, Rule, finite_values
+from discrim.numerics.distances import Distances
+from discrim.numerics.rules import LinearFunctions, Rule, finite_values
 from discrim.numerics.tails import chi2_tails
 from discrim.numerics.threads import parallel_map
 

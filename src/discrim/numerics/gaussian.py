@@ -10,8 +10,8 @@ from discrim.errors import ColumnIndex, FitError, GroupIndex, VariableIndex
 from discrim.i18n import _
 from discrim.numerics.arrays import Bools, Floats
 from discrim.numerics.canonical import Canonical, canonical_functions
+from discrim.numerics.distances import Distances, SeparateDistances, SharedDistances
 from discrim.numerics.moments import Moments
-from discrim.numerics.rules import Distances, SeparateDistances, SharedDistances
 from discrim.numerics.screening import Screening, gives_answer_away, screen, varies
 from discrim.numerics.shrinkage import low_rank_whitening, shrink
 from discrim.numerics.terms import Term, indicator_sets

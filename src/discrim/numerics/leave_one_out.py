@@ -13,8 +13,9 @@ import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.cases import Block
+from discrim.numerics.distances import QuadraticFunctions, SharedDistances
 from discrim.numerics.gaussian import GaussianFit, average_covariance, own_weights
-from discrim.numerics.rules import QuadraticFunctions, Rule, SharedDistances
+from discrim.numerics.rules import Rule
 from discrim.numerics.terms import Term, has_rare_level, neutralize_absent_levels
 from discrim.numerics.whitening import TOLERANCE, factorize
 

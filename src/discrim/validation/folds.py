@@ -63,13 +63,13 @@ class StratifiedFolds(Folds):
     def deal(cls, cases: Cases, count: int, seed: int) -> "StratifiedFolds":
         n_groups = cases.n_groups
 
-        def census(block: Block) -> list[tuple[int, Ints, Ints]]:
+        def count_groups(block: Block) -> list[tuple[int, Ints, Ints]]:
             present, first = np.unique(block.y, return_index=True)
             sizes = np.bincount(block.y, block.weights, n_groups).astype(np.int64)
             return [(int(block.rows[0]), sizes, present[first.argsort()])]
 
         first_rows, block_sizes, appearances = zip(
-            *cases.map_merge(census, operator.add), strict=True
+            *cases.map_merge(count_groups, operator.add), strict=True
         )
         through = np.cumsum(block_sizes, axis=0)
         sizes = through[-1]

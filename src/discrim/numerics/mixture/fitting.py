@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from discrim.numerics.arrays import Bools, Floats, Ints
+from discrim.numerics.distances import SharedDistances
 from discrim.numerics.distinct import DistinctCases
 from discrim.numerics.mixture.em import EM, ComponentEstimates, kmeans
 from discrim.numerics.mixture.rule import Mixture
 from discrim.numerics.moments import Moments
-from discrim.numerics.rules import SharedDistances
 from discrim.numerics.threads import single_threaded_blas
 from discrim.numerics.tuning import Tuning, brier_scores
 from discrim.numerics.whitening import MatrixWhitening, factorize

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from discrim.numerics.arrays import Floats, Ints
+from discrim.numerics.distances import SharedDistances
 from discrim.numerics.distinct import read_groups
 from discrim.numerics.mixture.em import normalize
-from discrim.numerics.rules import LinearFunctions, Rule, SharedDistances
+from discrim.numerics.rules import LinearFunctions, Rule
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from discrim.numerics.arrays import Floats, Ints, take_variables
 from discrim.numerics.assumptions import Mardia, box_m, mardia
 from discrim.numerics.cases import Block, SharedPass
 from discrim.numerics.decision import Decision
+from discrim.numerics.distances import Distances
 from discrim.numerics.gaussian import CovarianceModel, fit_gaussian
 from discrim.numerics.moments import Moments, block_moments, merge_moments
-from discrim.numerics.rules import Distances, Rule
+from discrim.numerics.rules import Rule
 from discrim.numerics.sampling import Sampler
 from discrim.numerics.screening import screen
 from discrim.numerics.tails import chi2_tail

@@ -14,9 +14,9 @@ from discrim.numerics.arrays import Bools, Floats, Ints
 from discrim.numerics.canonical import Canonical, canonical_functions
 from discrim.numerics.cases import Cases
 from discrim.numerics.decision import Decision
+from discrim.numerics.distances import Distances
 from discrim.numerics.gaussian import CovarianceModel, GaussianFit, fit_gaussian
 from discrim.numerics.moments import Moments
-from discrim.numerics.rules import Distances
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import numpy as np
 from discrim.i18n import _
 from discrim.numerics.arrays import Floats
 from discrim.numerics.canonical import Canonical, correlations_with_scores, leading_signs
+from discrim.numerics.distances import SharedDistances
 from discrim.numerics.gaussian import GaussianFit
 from discrim.numerics.rotation import varimax
-from discrim.numerics.rules import SharedDistances
 from discrim.numerics.significance import distance_tests, manova, root_tests
 from discrim.tables import Note, Output, Table
 from discrim.workflows.analysis.column_tables import contribution_tables, has_coded_columns

@@ -71,10 +71,12 @@ def gather(
     sizes, n_rows = np.zeros(n_groups), 0
     if rows.group or rows.sampling.weights:
         request = Request(rows.columns, needs_text(rows.fields))
-        census = np.sum([*table.scan(READING, partial(_census, rows, n_groups), request)], axis=0)
-        sizes, n_rows = census[2:], round(census[0])
+        totals = np.sum(
+            [*table.scan(READING, partial(_weigh_rows, rows, n_groups), request)], axis=0
+        )
+        sizes, n_rows = totals[2:], round(totals[0])
         if rows.sampling.weights and n_rows:  # Survey weights add up to the number of rows.
-            rows = replace(rows, sampling=rows.sampling.scaled(n_rows / census[1]))
+            rows = replace(rows, sampling=rows.sampling.scaled(n_rows / totals[1]))
     tallier = Tallier.for_rows(n_rows, sizes, table.source.remote)
     holds_cases = bool(rows.sampling.columns) and can_hold_predictions(n_rows, n_groups)
     read = [*scorer.fields, *scorer.auxiliary.present]
@@ -84,7 +86,7 @@ def gather(
     return reduce(operator.add, table.scan(SCORING, visit, request))
 
 
-def _census(fields: NewCaseFields, n_groups: int, number: int, chunk: pl.DataFrame) -> Floats:
+def _weigh_rows(fields: NewCaseFields, n_groups: int, number: int, chunk: pl.DataFrame) -> Floats:
     """The chosen rows, their weight, and that of each group."""
     rows = fields.read(number, chunk)
     sizes = _count_codes(rows.groups, n_groups, rows.weights)
