@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from discrim.numerics.cases import ArrayCases, counted_rows
 from discrim.numerics.design_effects import DesignEffects
+from discrim.numerics.logistic.criterion import LikelihoodCriterion
 from discrim.numerics.moments import gather_moments
 from discrim.numerics.survey import Sampling
 from discrim.numerics.sweep import WilksCriterion
@@ -65,3 +66,35 @@ def test_subject_noise_enters_no_more_often_than_the_threshold_says(rare):
     design = DesignEffects(counted_rows(cases), Sampling(True, units=(60,)), moments, terms)
     tests = WilksCriterion(moments, terms, design).entry_tests(np.arange(p))
     assert 0 < np.mean(tests.log_p < np.log(0.05)) < 0.065
+
+
+def entry_p(x, y, units, terms=None):
+    """By F, and by likelihood ratio."""
+    cases, terms = ArrayCases(x, y, 2, subjects=units), terms or numeric_terms(x.shape[1])
+    moments, sampling = gather_moments(cases, "pooled"), Sampling(True, units=(units.max() + 1,))
+    design = DesignEffects(counted_rows(cases), sampling, moments, terms)
+    criteria = (
+        WilksCriterion(moments, terms, design),
+        LikelihoodCriterion(cases, moments, terms, design=design),
+    )
+    return np.exp([one.entry_tests(np.arange(len(terms))).log_p for one in criteria])
+
+
+def test_a_plain_effect_in_a_group_of_three_subjects_enters():
+    rng, units = np.random.default_rng(0), np.arange(33).repeat(6)
+    x = rng.normal(size=(33, 40))[units] + rng.normal(size=(198, 40)) + 3 * (units < 3)[:, None]
+    assert (entry_p(x, 1 * (units < 3), units) < 0.05).mean(axis=1).min() > 0.9
+
+
+def test_the_level_of_one_large_subject_is_not_taken_for_its_groups():
+    rng, units = np.random.default_rng(0), np.arange(30).repeat([200] + [4] * 29)
+    x = rng.normal(size=(30, 100))[units] + rng.normal(size=(316, 100))
+    assert (entry_p(x, units % 2, units) < 0.05).mean(axis=1).max() < 0.08
+
+
+def test_a_factor_of_equal_subjects_has_the_f_of_one_row_for_each():
+    levels = np.eye(8)[np.random.default_rng(0).permutation(20) % 8][:, 1:]
+    y, units, terms = np.arange(20) % 2, np.arange(20).repeat(6), [Term(0, 7)]
+    once = WilksCriterion(gather_moments(ArrayCases(levels, y, 2), "pooled"), terms)
+    expected = np.exp(once.entry_tests(np.arange(1)).log_p)
+    assert_allclose(entry_p(levels[units], y[units], units, terms)[0], expected)

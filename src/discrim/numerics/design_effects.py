@@ -3,11 +3,12 @@
 A term's statistic is divided by its design effect: how many times more the design makes it vary
 than independent rows would. Let e and d be the residuals of the term and of the groups, given the
 model's other terms, each scaled to a scatter of 1. The effect is that of the totals of e (x) d, the
-partial correlations, whose variances would be 1 / n for n independent rows.
+partial correlations, whose variances would be 1 / n for n independent rows. With subjects alone,
+e is also taken less its regression on d, so that a real effect does not count as variance.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,32 +43,35 @@ class DesignEffects:
     terms: Sequence[Term]
 
     @single_threaded_blas()
-    def __call__(self, inside: Bools, tested: Ints, *, removing: bool) -> Correction:
+    def __call__(
+        self, inside: Bools, tested: Ints, *, removing: bool, by_f: bool = False
+    ) -> Correction:
         """For a model of the `inside` variables, of which none follows from the others."""
         if not len(tested):
             return Correction(np.empty(0), np.empty(0))
         progress.advance(_("Selecting variables"), int(inside.sum()), len(inside))
         residuals = _Residuals.of(self.moments, inside, [self.terms[t] for t in tested], removing)
         by_term, k = residuals.by_term, self.moments.groups_present - 1
-        totals, variances, design_df = self._totals(residuals)
-        e_between, d_between, model_between = self._shares_between_units(residuals)
-        ranks = np.maximum(by_term(residuals.usable), 1)
-
-        # Under the hypothesis, the units' scatter is taken about 0.
-        about_mean, explained = design_df * by_term(variances), by_term(np.square(totals))
-        scatter = about_zero = about_mean + explained
-        if not self.sampling.survey:
-            # A small group can lack a rare value by chance, and then shows no variance. So the
-            # scatter is at least what it would be if the subjects' e and d were paired at random.
-            scatter = np.maximum(scatter, by_term(e_between[:, None] * d_between))
-        # A real effect is part of that scatter. F allows for its share among the rows, and here
-        # it is allowed for as far as its share among the units is larger.
-        left_in_rows = np.maximum(1 - explained / np.minimum(ranks, k), TOLERANCE)
-        left_in_units = about_mean / np.where(about_zero > 0, about_zero, 1)
-        scatter = scatter * np.minimum(left_in_units / left_in_rows, 1)
+        e_between, model_between = self._shares_between_units(residuals)
+        ranks, design_df = np.maximum(by_term(residuals.usable), 1), self._units.design_df
+        within_groups, left = residuals.within_groups(self._units.scatter)
+        share_left = np.maximum(by_term(left) / ranks, TOLERANCE)
+        if self.sampling.survey:
+            # Under the hypothesis, the units' scatter is taken about 0. A real effect is part of
+            # it, and is allowed for as far as its share among the units exceeds that among rows.
+            about_mean = design_df * by_term(self._variances(residuals))
+            scatter = np.minimum(about_mean + ranks * (1 - share_left), about_mean / share_left)
+        else:
+            # A small group's subjects can agree by chance, and then show no variance. Random
+            # intercepts give a lower bound, which would not hold under a survey's weights.
+            least = by_term(self._by_random_intercepts(within_groups, left))
+            about_mean = design_df * by_term(self._variances(within_groups))
+            scatter = np.maximum(about_mean, least) / share_left
 
         # The units lose a degree of freedom to each regressor, as far as it varies between them.
-        df = design_df + 1 - model_between + removing * by_term(e_between)
+        # The error of an F also loses the tested term's variables, past the first.
+        returned = removing * ranks - by_f * (ranks - 1)
+        df = design_df + 1 - model_between + returned / ranks * by_term(e_between)
         df = np.where(df > 1 - TOLERANCE, df, np.nan)
         if removing and np.isnan(df).all():
             message = _(
@@ -75,11 +79,11 @@ class DesignEffects:
                 "variables. Use {--stepwise both} or forward, and {--keep} fewer."
             )
             raise FitError(message)
-        rows_df = self.moments.within_df - inside.sum() + removing * ranks
+        rows_df = self.moments.within_df - inside.sum() + returned
         return Correction(np.maximum(scatter / (ranks * k) * rows_df / df, TOLERANCE), df)
 
-    def _totals(self, residuals: "_Residuals") -> tuple[Floats, Floats, int]:
-        """Of e (x) d, with the diagonal and the degrees of freedom of `total_covariance`."""
+    def _variances(self, residuals: "_Residuals") -> Floats:
+        """Of the totals of e (x) d: the diagonal of `total_covariance`."""
         sizes, units = np.array(self.sampling.units), self._units
         width = residuals.d[..., 0].size
         sums, squares = np.zeros((len(sizes), width)), np.zeros(width)
@@ -92,18 +96,31 @@ class DesignEffects:
             present, firsts = np.unique(strata, return_index=True)
             sums[present] += np.add.reduceat(totals, firsts, axis=1).T
             squares += np.square(totals) @ (sizes / (sizes - 1))[strata]
-        return sums.sum(axis=0), squares - (1 / (sizes - 1)) @ np.square(sums), units.design_df
+        return np.asarray(squares - (1 / (sizes - 1)) @ np.square(sums))
 
-    def _shares_between_units(self, residuals: "_Residuals") -> tuple[Floats, Floats, float]:
-        """Of the scatter of each e and d; and their sum for the model's variables and groups."""
+    def _by_random_intercepts(self, residuals: "_Residuals", left: Floats) -> Floats:
+        """The same times the units, if each adds a constant of its own to e.
+
+        A variance is then s_w^2 + s_b^2 sum_i D_i^2, where D_i is unit i's total of d, and s_w^2
+        and s_b^2 are the variances of e within and between the units.
+        """
+        between = self._units.between
+        sizes = np.square(between[:, self.moments.n_variables :].sum(axis=1))
+        e, d = map(np.square, residuals(between))
+        within = (left - e.sum(axis=1)) / max(sizes.sum() - len(sizes), 1)
+        intercepts = (e - within[:, None]) @ (1 / sizes)
+        return np.asarray(len(sizes) * within[:, None] + intercepts[:, None] * (d @ sizes))
+
+    def _shares_between_units(self, residuals: "_Residuals") -> tuple[Floats, float]:
+        """Of the scatter of each e; and their sum for the model's variables and groups."""
         if not self.sampling.clustered:
             whole = residuals.usable.astype(np.float64)
-            return whole, whole[:, None], len(residuals.model) + int(self.moments.groups_present)
-        e, d = residuals(self._units.between)
+            return whole, len(residuals.model) + int(self.moments.groups_present)
+        e = residuals.e @ self._units.between.T
         x, groups = np.hsplit(self._units.between, [self.moments.n_variables])
         of_groups = np.square(groups).sum(axis=0) / np.maximum(self.moments.counts, TOLERANCE)
         of_model = np.square(x[:, residuals.model] @ residuals.whitening).sum()
-        return np.square(e).sum(axis=1), np.square(d).sum(axis=2), float(of_model + of_groups.sum())
+        return np.square(e).sum(axis=1), float(of_model + of_groups.sum())
 
     @cached_property
     def _units(self) -> Units:
@@ -167,6 +184,12 @@ class _Residuals:
     def __call__(self, rows: Floats) -> tuple[Floats, Floats]:
         """From (m, q) rows, e as (v, m) and d as (v, k, m)."""
         return self.e @ rows.T, np.tensordot(self.d, rows, (2, 1))
+
+    def within_groups(self, scatter: Floats) -> tuple["_Residuals", Floats]:
+        """With each e less its regression on d, and the scatter that is left of it."""
+        r = np.einsum("vq,vkq->vk", self.e @ scatter, self.d)
+        e = self.e - np.einsum("vk,vkq->vq", r, self.d)
+        return replace(self, e=e), self.usable - np.square(r).sum(axis=1)
 
     def by_term(self, values: Floats | Bools) -> Floats:
         """The sums of values that come variable by variable."""

@@ -139,7 +139,7 @@ class WilksCriterion:
         log_partial = np.where(testable, np.minimum(log_partial, 0), np.nan)
         test = rao_f(log_partial, np.maximum(sizes, 1), self._moments.groups_present - 1, df)
         if self._design:
-            effects, design_df = self._design(self._inside, terms, removing=removing)
+            effects, design_df = self._design(self._inside, terms, removing=removing, by_f=True)
             test = FTest(test.f / effects, test.df1, design_df)
         return test.f, log_f_tail(test.f, test.df1, test.df2)
 

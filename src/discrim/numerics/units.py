@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -44,6 +45,10 @@ class Units:
     @property
     def design_df(self) -> int:
         return len(self.strata) - int(np.count_nonzero(np.bincount(self.strata)))
+
+    @cached_property
+    def scatter(self) -> Floats:
+        return self.rows.T @ self.rows
 
     def blocks(self, width: int) -> Iterator[tuple[Floats, Ints, Ints]]:
         """Whole units, for work on `width` numbers a row: their rows, first rows and strata."""
