@@ -9,6 +9,7 @@ from discrim.errors import some_of
 from discrim.fitting.method import Names
 from discrim.fitting.training import Training
 from discrim.i18n import Message, _
+from discrim.numerics.bartlett import bartlett_factor
 from discrim.numerics.calibration import hosmer_lemeshow
 from discrim.numerics.cases import SharedPass
 from discrim.numerics.decision import Decision
@@ -20,15 +21,17 @@ from discrim.tables import Note, Output, Table, as_column
 from discrim.validation.schemes import Resubstitution, tally_of
 
 _MOST_JOINT_SEPARATIONS = 2
+_MOST_ROWS_FOR_BARTLETT = 2000
 
 
 def logistic_tables(fit: LogisticFit, reference: int, training: Training, names: Names) -> Output:
     with single_threaded_blas():
         inference = Inference(training.cases, fit, reference)
+        bartlett = _bartlett(fit, training, names)
         output = [
             *_separation_notes(names, inference.separations),
             *_coefficients(names, inference, fit.firth),
-            *_model_fit(names.groups[reference], inference, fit.firth),
+            *_model_fit(names.groups[reference], inference, fit.firth, bartlett),
             *_term_tests(names, inference, fit.firth),
         ]
     yield from output
@@ -140,7 +143,17 @@ def _interval_text(coefficients: Coefficients) -> Message:
     )
 
 
-def _model_fit(reference: str, inference: Inference, firth: bool) -> Output:
+def _bartlett(fit: LogisticFit, training: Training, names: Names) -> float | None:
+    """Rare indicators of missing values make the likelihood-ratio test too ready to reject."""
+    plain = not fit.firth and training.sampling.independent
+    small = training.cases.n_rows <= _MOST_ROWS_FOR_BARTLETT
+    if not (plain and small and fit.kept[names.schema.flags].any()):
+        return None
+    rows, counts = training.rows(), training.moments.counts
+    return max(bartlett_factor(rows.x[:, fit.kept], rows.weight_array(), counts / counts.sum()), 1)
+
+
+def _model_fit(reference: str, inference: Inference, firth: bool, bartlett: float | None) -> Output:
     model = inference.model_fit()
     table = Table.of(
         estimator="firth" if firth else "ml",
@@ -148,7 +161,7 @@ def _model_fit(reference: str, inference: Inference, firth: bool) -> Output:
         log_likelihood=model.log_likelihood,
         chi2=model.chi2,
         df=model.df,
-        p=chi2_tail(model.chi2, model.df),
+        p=chi2_tail(model.chi2 / (bartlett or 1), model.df),
         aic=model.aic,
         bic=model.bic,
         mcfadden=model.mcfadden,
@@ -158,6 +171,9 @@ def _model_fit(reference: str, inference: Inference, firth: bool) -> Output:
     if firth:
         text = _("The model's test uses Firth's penalised likelihood; its other measures do not.")
         yield Note("logistic_fit", "penalised_test", text)
+    if bartlett:
+        text = _("The p-value has Bartlett's correction for the rare indicators of missing values.")
+        yield Note("logistic_fit", "bartlett", text)
 
 
 def _term_tests(names: Names, inference: Inference, firth: bool) -> Output:

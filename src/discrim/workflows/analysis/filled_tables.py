@@ -10,13 +10,12 @@ import numpy as np
 from discrim.i18n import _
 from discrim.numerics.arrays import Floats, Ints
 from discrim.numerics.attenuation import attenuation
-from discrim.numerics.bartlett import bartlett_factor
 from discrim.numerics.cases import Block, SharedPass
 from discrim.numerics.column_tests import separate_tests
 from discrim.numerics.moments import Moments, block_moments, merge_moments
 from discrim.numerics.observed import ObservedSums, filled_sums
 from discrim.numerics.significance import FTest
-from discrim.numerics.tails import chi2_tail, two_sided_normal_tail
+from discrim.numerics.tails import two_sided_normal_tail
 from discrim.tables import Note, Output, Table
 from discrim.workflows.analysis.context import Context
 
@@ -26,8 +25,6 @@ _WIDENED = _(
     "Filled values draw the estimates toward zero. The standard errors and intervals are widened "
     "by that bias."
 )
-_BARTLETT = _("The p-value has Bartlett's correction for the rare indicators of missing values.")
-_MOST_ROWS_FOR_BARTLETT = 2000
 
 
 @dataclass(frozen=True)
@@ -94,19 +91,7 @@ def allowing_for_filling(
         elif "odds_ratio" in table.columns:
             yield source, _widened(table, context, sample, position)
             yield Note(source, "filling_bias", _WIDENED)
-        elif source == "logistic_fit" and _needs_bartlett(table, context):
-            shares = context.counts / context.counts.sum()
-            factor = bartlett_factor(sample.x[:, context.kept], sample.weight_array(), shares)
-            yield source, table.replacing(p=chi2_tail(table["chi2"] / max(factor, 1), table["df"]))
-            yield Note(source, "bartlett", _BARTLETT)
     yield Note("covariance", "with_filled", _WITH_FILLED)
-
-
-def _needs_bartlett(fit: Table, context: Context) -> bool:
-    """Indicators that few cases have make the likelihood-ratio test too ready to reject."""
-    plain = fit["estimator"][0] == "ml" and context.training.sampling.independent
-    small = context.cases.n_rows <= _MOST_ROWS_FOR_BARTLETT
-    return bool(plain and small and context.fit.kept[context.schema.flags].any())
 
 
 def _test_columns(wilks: Floats, test: FTest) -> dict[str, Floats]:
