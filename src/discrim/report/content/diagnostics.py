@@ -91,10 +91,11 @@ def cutoff_in_words(facts: Facts) -> Iterator[Message]:
     values = {"group": facts.positive, "cutoff": CUTOFF(cutoff)}
     yield _("A case goes to '{group}' when its probability is at least {cutoff}.", **values)
     if aim := CutoffAim.of(facts.settings.get("cutoff")):
+        youden = _("the largest sum of sensitivity and specificity")
         yield _(
             "That cut-off was chosen for {aim} in the training cases, and each fold of their "
             "validation chose its own.",
-            aim=aim_in_words(aim, _("the largest sum of sensitivity and specificity")),
+            aim=aim_in_words(aim, youden),
         )
 
 
