@@ -15,6 +15,7 @@ from discrim.numerics.decision import Decision
 from discrim.numerics.design_coefficients import Derivative, Sandwich, sandwich
 from discrim.tables import Note, Output
 
+_OF_RATIOS = ("penalised_test", "plain_test", "not_converged")  # notes on the tests replaced
 _REPLACED = {
     "logistic_coefficients": _(
         "The standard errors allow for the subjects or the survey design, and z is referred to "
@@ -49,7 +50,7 @@ def with_design(
     }
     for source, table in tables.items():
         yield source, table.replacing(**replacements.get(source, {}))
-    yield from (item for item in items if isinstance(item, Note))
+    yield from (item for item in items if isinstance(item, Note) and item.code not in _OF_RATIOS)
     for source, text in _REPLACED.items():
         yield from design_notes(source, text, replacements[source]["p"])
     yield from correction_note("logistic_coefficients", design)

@@ -30,7 +30,8 @@ def logistic_tables(fit: LogisticFit, reference: int, training: Training, names:
         bartlett = _bartlett(fit, training, names)
         output = [
             *_separation_notes(names, inference.separations),
-            *_coefficients(names, inference, fit.firth),
+            # With subjects or a survey, the intervals are replaced or withheld.
+            *_coefficients(names, inference, fit.firth and training.sampling.independent),
             *_model_fit(names.groups[reference], inference, fit.firth, bartlett),
             *_term_tests(names, inference, fit.firth),
         ]
@@ -91,8 +92,8 @@ def _variable_names(names: Names, variables: tuple[int, ...]) -> list[str]:
     return found
 
 
-def _coefficients(names: Names, inference: Inference, firth: bool) -> Output:
-    source, coefficients = "logistic_coefficients", inference.coefficients()
+def _coefficients(names: Names, inference: Inference, profile: bool) -> Output:
+    source, coefficients = "logistic_coefficients", inference.coefficients(profile=profile)
     z = coefficients.estimate / coefficients.se
     with np.errstate(over="ignore"):
         odds, low, high = np.exp([coefficients.estimate, coefficients.low, coefficients.high])
@@ -110,7 +111,7 @@ def _coefficients(names: Names, inference: Inference, firth: bool) -> Output:
         high=coefficients.high,
     )
     yield source, table
-    if firth:
+    if profile:
         yield Note(source, "intervals", _interval_text(coefficients))
     if not coefficients.settled:
         text = _(

@@ -89,10 +89,10 @@ class Inference:
         """How many evaluations of the penalised likelihood."""
         return budget / float(self._problem.firth_cost(self._n_rows)[0])
 
-    def coefficients(self) -> Coefficients:
+    def coefficients(self, *, profile: bool = True) -> Coefficients:
         """se = sqrt(diag I^-1). Wald's interval is the estimate +- 1.96 se (Wald 1943).
 
-        Firth's estimate has profile intervals instead, as far as their cost allows.
+        With `profile`, Firth's estimate has profile intervals instead, as far as their cost allows.
         """
         problem = self._problem
         own = np.eye(problem.width)
@@ -101,11 +101,11 @@ class Inference:
         estimate = functions @ self._beta[0]
         se = np.linalg.norm(functions @ self._root, axis=1)
         distances, settled = np.tile(Z_95 * se, (2, 1)), True
-        if (profiled := self._to_profile()).any():
+        if (profiled := self._to_profile() & profile).any():
             both_ways = np.concatenate([-functions[profiled], functions[profiled]])
-            profile = ProfileLikelihood(self._penalised, self._beta[0], Z_95)
+            likelihood = ProfileLikelihood(self._penalised, self._beta[0], Z_95)
             fits = self._affordable(_BUDGET_FOR_BRANCHES) / _EVALUATIONS_PER_FIT
-            found, settled = profile.distances(both_ways, int(fits / len(both_ways)))
+            found, settled = likelihood.distances(both_ways, int(fits / len(both_ways)))
             distances[:, profiled] = found.reshape(2, -1)
         shape = -1, problem.width
         numbers = estimate, se, estimate - distances[0], estimate + distances[1]
