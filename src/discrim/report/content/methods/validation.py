@@ -158,8 +158,6 @@ def _odds_ratios(facts: Facts) -> Iterator[Message]:
             "The smallest group had {ratio} cases for each slope of an equation.",
             ratio=DF(facts.counts.min() / slopes),
         )
-    if not facts.has(source, "se"):  # withheld, as for subjects whose groups are separated
-        return
     profiled = facts.notes(table=source, code="intervals")
     yield profiled[0] if profiled else _("Odds ratios have 95% Wald intervals.")
     if facts.notes(table=source, code="filling_bias"):
