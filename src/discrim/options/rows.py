@@ -9,7 +9,7 @@ from discrim.options.declaration import Option, Options, declarations, topic
 from discrim.options.kinds import Share
 from discrim.options.table import COLUMNS, Reading, ReadingOptions
 from discrim.options.validation import VALIDATION
-from discrim.options.values import flag
+from discrim.options.values import flag, not_both
 
 FIXED_TEST_SETS = ("test", "test_where", "test_sheet")
 
@@ -64,10 +64,7 @@ class HoldoutReadingOptions(TypedDict, total=False):
 def check_one_test_set(options: Options) -> None:
     for name in FIXED_TEST_SETS:
         if options[name] is not None and options["test_size"] is not None:
-            message = _(
-                "Give {first} or {second}, not both.", first=flag(name), second=flag("test_size")
-            )
-            raise OptionError(message, "test_size")
+            raise not_both(name, "test_size", at_fault="test_size")
 
 
 @dataclass(frozen=True)

@@ -72,3 +72,8 @@ def wrong_value(option: str, value: Any, allowed: Any) -> OptionError:
         value=str(value),
     )
     return OptionError(message, option)
+
+
+def not_both(first: str, second: str, *, at_fault: str) -> OptionError:
+    message = _("Give {first} or {second}, not both.", first=flag(first), second=flag(second))
+    return OptionError(message, at_fault)

@@ -28,7 +28,7 @@ from discrim.numerics.arrays import Floats
 from discrim.numerics.cases import ArrayCases, Block, Cases
 from discrim.numerics.survey import Sampling, Subjects
 from discrim.options.table import Columns
-from discrim.options.values import flag
+from discrim.options.values import flag, not_both
 
 _ROLES = ("subject", "strata", "survey_weights")
 _MOST_ROWS = 2**40  # A smaller key is the position of a row that has no subject.
@@ -50,10 +50,7 @@ def with_sampling_columns(table: DataTable, columns: Columns) -> Columns:
             raise OptionError(message, role)
         conflict = "independent" if role == "subject" else "weights"
         if getattr(columns, conflict):
-            message = _(
-                "Give {first} or {second}, not both.", first=flag(role), second=flag(conflict)
-            )
-            raise OptionError(message, role)
+            raise not_both(role, conflict, at_fault=role)
     unwanted = set(named.values()) - set(map(find, columns.variables))
     columns = replace(columns, exclude=(*columns.exclude, *sorted(unwanted)))
     if "subject" not in named and not columns.independent:

@@ -12,7 +12,7 @@ import polars as pl
 
 from discrim.data.values.names import as_number, tidy, value_key
 from discrim.data.values.notation import Notation, doubtful_pattern, number_pattern
-from discrim.numerics.arrays import Floats, Ints
+from discrim.numerics.arrays import Bools, Floats, Ints
 
 _FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋％", "0123456789.,-+%", strict=True))
 _COMMA_FRACTION = re.compile(r"[+-]?[0-9]+,[0-9]+")
@@ -25,6 +25,11 @@ class Values:
 
     array: np.ndarray[Any, Any]
     unusable: Ints = field(default_factory=lambda: NO_ROWS)
+
+    def is_missing(self) -> Bools:
+        missing: Bools = np.isnan(self.array)
+        missing[self.unusable] = False
+        return missing
 
 
 def as_text(cells: pl.Series) -> pl.Series:

@@ -237,8 +237,7 @@ class _Notes:
             self._note(rows, pl.repeat(text.text(self.lang), len(rows), eager=True))
 
     def add_missing(self, column: Field, values: Values, if_scored: Message) -> None:
-        missing = np.isnan(values.array)
-        missing[values.unusable] = False
+        missing = values.is_missing()
         self.gaps += Counter({column.name: int(np.count_nonzero(missing))})
         self.add(missing & self.refused, _("missing value in {column}", column=column.name))
         self.add(missing & ~self.refused, if_scored)

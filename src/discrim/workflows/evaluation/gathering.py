@@ -151,9 +151,8 @@ class _GatherChunk:
             if column.range:
                 outside = weight_of((x < column.range[0]) | (x > column.range[1]), weights)
         unusable = len(values.unusable) if weights is None else weights[values.unusable].sum()
-        missing = np.isnan(x)
-        missing[values.unusable] = False
-        return np.append(counts, [weight_of(missing, weights), unusable, outside + unusable])
+        missing = weight_of(values.is_missing(), weights)
+        return np.append(counts, [missing, unusable, outside + unusable])
 
     def _score(self, prepared: PreparedChunk, rows: NewRows, part: slice) -> Scores:
         design, index, decision = prepared.design, prepared.rows[part], self.model.decision

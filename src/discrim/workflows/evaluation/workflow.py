@@ -19,7 +19,7 @@ from discrim.numerics.survey import Sampling
 from discrim.options.commands import EvaluateOptions
 from discrim.options.declaration import Options, check_options, shows_keywords
 from discrim.options.table import Columns, Reading
-from discrim.options.values import as_list, flag
+from discrim.options.values import as_list, flag, not_both
 from discrim.report.outcome import Outcome, check_report_path
 from discrim.report.results import Results
 from discrim.tables import Note, Output, Table, as_counts, collect
@@ -86,10 +86,7 @@ def _columns(model: FittedModel, table: DataTable, options: Options) -> Columns:
     """A column keeps the role that it had in training, unless the options say otherwise."""
     for first, second in (("weights", "survey_weights"), ("subject", "independent")):
         if options[first] and options[second]:
-            message = _(
-                "Give {first} or {second}, not both.", first=flag(first), second=flag(second)
-            )
-            raise OptionError(message, first)
+            raise not_both(first, second, at_fault=first)
     named = {r: table.finder.find(options[r]) for r in ("group", *DESIGN_ROLES) if options[r]}
     trained = dict(model.training.design) if model.training else {}
     if named.keys() & {"weights", "survey_weights"}:

@@ -121,9 +121,6 @@ def _complete_cases(
     members = grouping.read(chunk)
     last_gap = np.zeros(chunk.height, dtype=np.intp)
     for position, field in enumerate(fields, 1):
-        values = field.read(chunk)
-        missing = np.isnan(values.array)
-        missing[values.unusable] = False
-        last_gap[missing] = position
+        last_gap[field.read(chunk).is_missing()] = position
     weights = members.labelled * (1.0 if members.weights is None else members.weights)
     return np.bincount(last_gap, weights, len(fields) + 1).cumsum(dtype=np.float64)
